@@ -1,0 +1,1 @@
+"""Measurements on real collections. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Multi-label classification with a reject option."""

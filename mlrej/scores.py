@@ -1,0 +1,132 @@
+"""Scores: the seam between classifiers and everything that decides."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mlrej.errors import InputError
+from mlrej.storable import Storable
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+LabelMatrix: TypeAlias = sparse.csr_array
+"""Boolean, items by labels."""
+
+_PER_ITEM = ("labels", "values", "probabilities", "evidence", "blank")
+
+
+@dataclass(frozen=True)
+class Scores(Storable):
+    """Each item's shortlist of k distinct labels, highest score first.
+
+    With a small vocabulary k may be every label. A label that is off an item's shortlist is never
+    assigned to it, and counts as a false negative if it is true.
+    """
+
+    labels: Ints
+    """(n, k) label numbers."""
+    values: Floats
+    """(n, k) finite scores."""
+    n_labels: int
+    probabilities: Floats | None = None
+    """(n, k), once calibrated. They need not fall along a row as the scores do."""
+    evidence: Floats | None = None
+    """(n, k, e) further signals from the scorer, for the calibrator alone."""
+    blank: Mask | None = None
+    """(n,) items with nothing that the model recognises. They are the least reliable."""
+
+    @classmethod
+    def of(cls, scores: Any, keep: int | None = None) -> Scores:
+        """Shortlist the `keep` best labels (default: all) of an items-by-labels array."""
+        if isinstance(scores, Scores):
+            return scores
+        dense = np.asarray(scores)
+        if dense.dtype.kind != "f":
+            dense = dense.astype(float)
+        if dense.ndim != 2 or not np.isfinite(dense).all():
+            raise InputError("Scores must be a table of finite numbers, items by labels.")
+        order = np.argsort(-dense, axis=1, kind="stable")[:, :keep].astype(np.int32)
+        return cls(order, np.take_along_axis(dense, order, axis=1), dense.shape[1])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Scores]) -> Scores:
+        names = [name for name in _PER_ITEM if getattr(parts[0], name) is not None]
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return replace(parts[0], **joined)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice | Ints | Mask) -> Scores:
+        names = [name for name in _PER_ITEM if getattr(self, name) is not None]
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def hits(self, Y: LabelMatrix) -> Mask:
+        """(n, k): which shortlisted labels are set in `Y`."""
+        if not self.labels.size:
+            return np.zeros(self.labels.shape, bool)
+        rows = np.repeat(np.arange(len(self)), self.labels.shape[1])
+        return np.asarray(Y[rows, self.labels.ravel()], bool).reshape(self.labels.shape)
+
+    def select(self, chosen: Mask) -> LabelMatrix:
+        """The label matrix of an (n, k) choice from the shortlists."""
+        starts = np.concatenate([[0], np.cumsum(chosen.sum(axis=1))])
+        ones = np.ones(starts[-1], bool)
+        shape = (len(self), self.n_labels)
+        return sparse.csr_array((ones, self.labels[chosen], starts), shape).sorted_indices()
+
+
+@dataclass(frozen=True)
+class Decisions(Storable):
+    """What would be assigned to each item, and how far that can be trusted."""
+
+    scores: Scores
+    chosen: Mask
+    """(n, k), aligned with the shortlists."""
+    reliability: Floats
+    """(n,), from 0 to 1: the share of held-out items that were less reliable than this one."""
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: slice | Ints | Mask) -> Decisions:
+        return Decisions(self.scores[rows], self.chosen[rows], self.reliability[rows])
+
+    @property
+    def predicted(self) -> LabelMatrix:
+        return self.scores.select(self.chosen)
+
+
+@dataclass(frozen=True)
+class HeldOut(Storable):
+    """The training items, each scored and calibrated without its own fold."""
+
+    scores: Scores
+    Y: LabelMatrix
+    folds: Ints
+    representative: Mask
+    """False for items tagged after rejection: they teach, but stay out of every estimate."""
+
+
+def label_matrix(Y: Any) -> LabelMatrix:
+    """A dense or sparse 0/1 array as a label matrix."""
+    matrix = sparse.csr_array(Y, dtype=bool, copy=True)
+    matrix.eliminate_zeros()
+    matrix.sum_duplicates()
+    return matrix
+
+
+def encode_labels(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> LabelMatrix:
+    """The label matrix with one column for each of `names`, which must cover the sets."""
+    column = {name: number for number, name in enumerate(names)}
+    indices = np.array([column[name] for labels in label_sets for name in labels], np.int32)
+    starts = np.cumsum([0, *map(len, label_sets)])
+    shape = (len(label_sets), len(names))
+    return label_matrix(sparse.csr_array((np.ones(len(indices), bool), indices, starts), shape))
