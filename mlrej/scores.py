@@ -58,7 +58,9 @@ class Scores(Storable):
     @classmethod
     def concatenate(cls, parts: Sequence[Scores]) -> Scores:
         names = [name for name in _PER_ITEM if getattr(parts[0], name) is not None]
-        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+        }
         return replace(parts[0], **joined)
 
     def __len__(self) -> int:
