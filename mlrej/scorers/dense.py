@@ -1,0 +1,47 @@
+"""What the scorers for dense features share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlrej.scores import Floats, Ints, LabelMatrix, Scores
+
+CHUNK = 2048
+"""Rows scored at a time."""
+
+
+def rows_of(views: Sequence[Any], rows: slice | Ints) -> list[Floats]:
+    """Some rows of each view, as arrays."""
+    parts = [view[rows] for view in views]
+    return [part.toarray() if sparse.issparse(part) else np.asarray(part) for part in parts]
+
+
+def score_in_chunks(n: int, score: Callable[[slice], Floats], keep: int) -> Scores:
+    """Shortlist n items without ever holding all their scores."""
+    starts = range(0, max(n, 1), CHUNK)
+    return Scores.concatenate([Scores.of(score(slice(at, at + CHUNK)), keep) for at in starts])
+
+
+def in_item_order(parts: Sequence[Scores], rows: Sequence[Ints]) -> Scores:
+    """Join the scores of groups of rows that together cover the collection."""
+    return Scores.concatenate(parts)[np.argsort(np.concatenate(rows))]
+
+
+def sample_rows(Y: LabelMatrix, size: int, seed: int) -> Ints:
+    """At most `size` rows in rising order: random, but for an example of each label first."""
+    order = np.random.default_rng(seed).permutation(Y.shape[0])
+    if len(order) > size:
+        by_label = Y[order].tocsc()
+        first = np.unique(by_label.indices[by_label.indptr[:-1][np.diff(by_label.indptr) > 0]])
+        order = np.concatenate([order[first], np.delete(order, first)])
+    return np.sort(order[:size])
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    distances: Floats = A @ B.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", A, A)[:, None]
+    distances += np.einsum("ij,ij->i", B, B)
+    return np.maximum(distances, 0, out=distances)
