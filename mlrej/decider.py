@@ -1,0 +1,103 @@
+"""A threshold rule and a reliability measure, joined: from scores to decisions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from mlrej.reject import MEASURES
+from mlrej.reject.cut import rejected_singly
+from mlrej.reject.measure import spread
+from mlrej.reject.oracle import Oracle
+from mlrej.reject.percentile import Percentile
+from mlrej.scores import Decisions, HeldOut, Ints, Mask, Scores
+from mlrej.settings import Objective, Settings
+from mlrej.storable import Storable
+from mlrej.thresholds import RULES
+
+_ENOUGH = 20
+_PERCENTILE_SAMPLE = 10_000
+
+
+@dataclass
+class Decider(Storable):
+    """Decides each item's labels and how reliable they are.
+
+    Parameters
+    ----------
+    thresholds, reliability : str
+        Names in `RULES` and `MEASURES`, with any options: "rcut:k=3".
+    objective, beta
+        The F measure that both aim at.
+    """
+
+    thresholds: str = "expected-f"
+    reliability: str = "expected"
+    objective: Objective = "micro"
+    beta: float = 1.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        # Made here, so that a wrong name is refused before any training.
+        Settings(objective=self.objective, beta=self.beta, seed=self.seed)
+        context = {"objective": self.objective, "beta": self.beta, "seed": self.seed}
+        self.rule_ = RULES.create(self.thresholds, **context)
+        self.measure_ = MEASURES.create(self.reliability, **context)
+
+    @property
+    def needs_truth(self) -> bool:
+        """Whether `decide` must be given the true labels, as for the oracle."""
+        return isinstance(self.measure_, Oracle)
+
+    def fit(self, held_out: HeldOut) -> Self:
+        """Fit on the representative items, or on all if fewer than 20 are."""
+        return self._fit(held_out, np.ones(len(held_out.scores), bool))
+
+    def decide(self, scores: Any, truth: Any = None) -> Decisions:
+        """Only the oracle reads `truth`, the items' label matrix."""
+        given = Scores.of(scores)
+        chosen = self.rule_.choose(given)
+        if isinstance(self.measure_, Oracle) and truth is not None:
+            return Decisions(given, chosen, self.measure_.rank(given.select(chosen), truth))
+        raw = self.measure_.reliability(given, chosen)
+        return Decisions(given, chosen, self.percentile_(raw) * _recognised(given))
+
+    def rejects(self, scores: Any, r_max: float) -> Mask:
+        """Which items fall below the fixed threshold T. Each is judged alone."""
+        return rejected_singly(self.decide(scores).reliability, r_max)
+
+    def cross_fit(self, held_out: HeldOut) -> Decisions:
+        """Decide each fold with a fit on the others. Estimate from the representative rows only."""
+        scores = held_out.scores
+        chosen, reliability = np.zeros(scores.labels.shape, bool), np.zeros(len(scores))
+        for fold in np.unique(held_out.folds):
+            own = held_out.folds == fold
+            fitted = replace(self)._fit(held_out, ~own)
+            if self.needs_truth:
+                chosen[own] = fitted.rule_.choose(scores[own])
+            else:
+                decisions = fitted.decide(scores[own])
+                chosen[own], reliability[own] = decisions.chosen, decisions.reliability
+        if isinstance(self.measure_, Oracle):
+            rows = held_out.representative
+            reliability[rows] = self.measure_.rank(scores.select(chosen)[rows], held_out.Y[rows])
+        return Decisions(scores, chosen, reliability)
+
+    def _fit(self, held_out: HeldOut, allowed: Mask) -> Self:
+        fair = allowed & held_out.representative
+        rows: Ints = np.flatnonzero(fair if fair.sum() >= _ENOUGH else allowed)
+        scores, Y = held_out.scores[rows], held_out.Y[rows]
+        chosen = self.rule_.fit(scores, Y, held_out.folds[rows]).choose(scores)
+        known = _recognised(scores)
+        self.measure_.fit(scores[known], Y[known], chosen[known])
+        if not self.needs_truth:
+            some = spread(len(scores), _PERCENTILE_SAMPLE)
+            raw = self.measure_.reliability(scores[some], chosen[some])
+            self.percentile_ = Percentile().fit(raw[known[some]], int((~known[some]).sum()))
+        return self
+
+
+def _recognised(scores: Scores) -> Mask:
+    return np.ones(len(scores), bool) if scores.blank is None else ~scores.blank

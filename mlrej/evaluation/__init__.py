@@ -1,0 +1,1 @@
+"""How good decisions are: metrics, curves and bounds."""

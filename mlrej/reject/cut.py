@@ -1,0 +1,42 @@
+"""Which items of a batch go to a person."""
+
+from decimal import Decimal
+
+import numpy as np
+
+from mlrej.errors import InputError
+from mlrej.scores import Floats, Ints, Mask
+
+
+def review_count(n: int, r_max: float) -> int:
+    """floor(r_max * n), with r_max as it is written: 0.29 of 100 is 29."""
+    _check(r_max)
+    top, bottom = Decimal(repr(float(r_max))).as_integer_ratio()
+    return int(n) * top // bottom
+
+
+def review_order(reliability: Floats) -> Ints:
+    """Item positions, least reliable first. Of two equals, the earlier goes first."""
+    return np.argsort(reliability, kind="stable")
+
+
+def rejected(reliability: Floats, r_max: float) -> Mask:
+    """The `review_count` least reliable items of a batch."""
+    mask = np.zeros(len(reliability), bool)
+    mask[review_order(reliability)[: review_count(len(reliability), r_max)]] = True
+    return mask
+
+
+def rejected_singly(reliability: Floats, r_max: float) -> Mask:
+    """Pillai's fixed threshold T, for items that arrive one at a time.
+
+    A decider's reliability is a percentile among held-out items, so T is r_max itself. About
+    r_max of a stream like the training items is rejected; only `rejected` makes that a maximum.
+    """
+    _check(r_max)
+    return np.asarray(reliability) < r_max
+
+
+def _check(r_max: float) -> None:
+    if not 0 <= r_max <= 1:
+        raise InputError(f"r_max is a share of the items, from 0 to 1, so it cannot be {r_max}.")
