@@ -1,0 +1,147 @@
+"""Measuring a batch's automatic labels on a random sample, with intervals that allow any look.
+
+Each batch has one fixed random order. An audit is the automatic items in that order, as far as
+they have been tagged without a gap, so auditing again only makes the same sample longer.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mlrej.errors import InputError
+from mlrej.evaluation.bounds import Band, check_target
+from mlrej.evaluation.metrics import item_counts
+from mlrej.evaluation.shares import Measure, Sums, good_and_bad
+from mlrej.scores import Floats, Ints, LabelMatrix, Mask
+
+Verdict = Literal["met", "missed", "undecided"]
+SMALLEST_SAMPLE = 30
+_TUNED_FOR = 40
+"""Robbins' mixing constant: intervals are tightest at about eight times this many items."""
+
+
+class Interval(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+
+    def verdict(self, target: float) -> Verdict:
+        check_target(target)
+        if self.lower >= target:
+            return "met"
+        return "missed" if self.upper < target else "undecided"
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Micro-averaged quality of all the automatic items, as they were before the audit."""
+
+    sampled: int
+    population: int
+    f: Interval
+    precision: Interval
+    recall: Interval
+    finished_f: Interval
+    """The whole batch once review is done, with the sample's errors put right."""
+
+
+def audit_order(automatic: Mask, seed: int) -> Ints:
+    """Positions of a batch's automatic items, in the order in which to audit them.
+
+    Keep one seed for the batch. A different cut then keeps the order of the remaining items.
+    """
+    order = np.random.default_rng(seed).permutation(len(automatic))
+    return order[automatic[order]]
+
+
+def audit(
+    predicted: LabelMatrix,
+    Y: LabelMatrix,
+    population: int,
+    beta: float = 1.0,
+    *,
+    reviewed_labels: float = 0.0,
+    confidence: float = 0.95,
+) -> Audit:
+    """Compare the sample's automatic labels with its tags, `Y`.
+
+    `population` counts the automatic items, the sample included. `reviewed_labels` counts the
+    labels on the batch's other items, which people give and which are taken to be right.
+    """
+    sampled, counts = Y.shape[0], item_counts(Y, predicted)
+    if sampled > population:
+        raise InputError("An audit cannot hold more items than were labelled automatically.")
+
+    def measured(measure: Measure) -> tuple[Sums, Interval]:
+        sums = Sums.running(*good_and_bad(counts, measure, beta)).at(-1)
+        return sums, _interval(sums, population, confidence)
+
+    sums, f = measured("f")
+    seen = float(sums.good + sums.bad)
+    total = seen / sampled * population if seen else population
+    finished_total = max(total - seen + Y.sum() + reviewed_labels, 1e-12)
+    errors_left = np.clip((1 - np.array(f)) * total - sums.bad, 0, total - seen)
+    finished = Interval(*(1 - errors_left / finished_total).tolist())
+    return Audit(sampled, population, f, measured("precision")[1], measured("recall")[1], finished)
+
+
+def sample_size(
+    predicted: LabelMatrix,
+    Y: LabelMatrix,
+    population: int,
+    margin: float = 0.02,
+    beta: float = 1.0,
+    *,
+    confidence: float = 0.95,
+) -> int:
+    """How many items to audit for an F within about `margin` either way.
+
+    `predicted` and `Y` are a guide to the errors to expect: the held-out items that the same cut
+    accepts, or the audit so far.
+    """
+    if not 0 < margin < 1:
+        raise InputError("The audit's margin must be between 0 and 1, such as 0.02.")
+    if not Y.shape[0]:
+        return population
+    guide = Sums.running(*good_and_bad(item_counts(Y, predicted), "f", beta)).at(-1)
+    low, high = min(SMALLEST_SAMPLE, population), population
+    while low < high:
+        size = (low + high) // 2
+        expected = Sums(*(each / guide.items * size for each in guide))
+        _, lower, upper = _interval(expected, population, confidence)
+        low, high = (low, size) if upper - lower <= 2 * margin else (size + 1, high)
+    return low
+
+
+def proposed_rate(measured: Interval, target: float, rate: float, band: Band) -> float:
+    """The larger r_max to try after a miss at `rate`, or 1 if no cut is likely to be enough.
+
+    The held-out curve is moved down to pass through the audit's result. It must clear the target
+    by half of the audit's margin, or the next audit could hardly confirm it.
+    """
+    cautious = (measured.estimate + measured.lower) / 2
+    shortfall = np.interp(rate, band.rates, band.estimate) - cautious
+    enough: Floats = band.rates[(band.rates > rate) & (band.estimate - shortfall >= target)]
+    return float(enough[0]) if len(enough) else 1.0
+
+
+def _interval(sums: Sums, population: int, confidence: float) -> Interval:
+    """One step of a confidence sequence: all its intervals hold together.
+
+    Sampling t of N items without replacement tells as much as t N / (N - t) independent draws.
+    Robbins' normal mixture bounds the error at all such times, and gives the tail for this one.
+    """
+    estimate, sampled = float(sums.share), round(float(sums.items))
+    if sampled == population:
+        return Interval(estimate, estimate, estimate)
+    if not sampled:
+        return Interval(estimate, 0.0, 1.0)
+    unseen = 1 - sampled / population
+    time = sampled / unseen / _TUNED_FOR
+    z = math.sqrt((1 + 1 / time) * math.log((1 + time) / (1 - confidence) ** 2))
+    tail = max(NormalDist().cdf(-z), 1e-15)
+    lower, upper = float(sums.lower(tail, unseen)), float(sums.upper(tail, unseen))
+    return Interval(estimate, min(lower, estimate), max(upper, estimate))

@@ -1,0 +1,184 @@
+"""What a new batch will score at each review rate, and the least review that keeps a promise.
+
+Every function takes cross-fitted decisions on representative held-out items. The limits hold for
+a batch that is drawn like those items; `drift.py` checks that.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from mlrej.errors import InputError
+from mlrej.evaluation.curves import Sweep, review_counts
+from mlrej.evaluation.metrics import outcomes, ratio
+from mlrej.evaluation.shares import Measure, Sums, good_and_bad
+from mlrej.reject.cut import review_order
+from mlrej.scores import Decisions, Floats, Ints, LabelMatrix
+from mlrej.settings import Objective
+
+RATES = np.arange(200) / 200
+_STARTS = (0, 60, 110, 150, 180)
+"""Positions in RATES from which a sequence of tests may start."""
+_HALF_SAMPLES = 40
+
+
+class Band(NamedTuple):
+    """Quality on the accepted items. Each limit holds, at one rate, with the stated confidence."""
+
+    rates: Floats
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+
+
+class Promise(NamedTuple):
+    reached: bool
+    rate: float
+    """The share to review: 1 if the target is out of reach, so that nothing is accepted."""
+    best: float
+    """The highest target that can be promised."""
+    best_rate: float
+
+
+@dataclass(frozen=True)
+class Promises:
+    """The quality that can be promised at each rate. It never falls as the rate rises."""
+
+    rates: Floats
+    quality: Floats
+
+    def for_target(self, target: float) -> Promise:
+        check_target(target)
+        best = int(self.quality.argmax())
+        enough = self.rates[self.quality >= target]
+        rate = float(enough[0]) if len(enough) else 1.0
+        return Promise(rate < 1, rate, float(self.quality[best]), float(self.rates[best]))
+
+
+def check_target(target: float) -> None:
+    if not 0 < target <= 1:
+        raise InputError("The target must be above 0 and at most 1, such as 0.95.")
+
+
+def confidence_band(
+    decisions: Decisions,
+    Y: LabelMatrix,
+    objective: Objective = "micro",
+    beta: float = 1.0,
+    rates: Floats = RATES,
+    *,
+    batch_size: int | None = None,
+    measure: Measure = "f",
+    confidence: float = 0.95,
+) -> Band:
+    """Where the quality of a batch of `batch_size` items (default: very many) will lie."""
+    forecast = _Forecast(decisions, Y, objective, beta, np.asarray(rates), batch_size, measure)
+    return forecast.band(1 - confidence)
+
+
+def promises(
+    decisions: Decisions,
+    Y: LabelMatrix,
+    objective: Objective = "micro",
+    beta: float = 1.0,
+    *,
+    batch_size: int | None = None,
+    measure: Measure = "f",
+    confidence: float = 0.95,
+) -> Promises:
+    """Answer every target at once, by fixed-sequence testing.
+
+    Taking any rate whose lower limit reaches the target would reward lucky bumps in the curve.
+    So tests run from more review to less and stop at the first failure. They may start from a few
+    fixed rates, which share the risk, because the highest rates leave too few items to pass.
+    """
+    forecast = _Forecast(decisions, Y, objective, beta, RATES, batch_size, measure)
+    lower = forecast.band(1 - confidence).lower
+    to_start = forecast.band((1 - confidence) / len(_STARTS)).lower
+    quality = np.zeros(len(RATES))
+    for start in _STARTS:
+        passed = np.minimum.accumulate(np.minimum(lower[start::-1], to_start[start]))[::-1]
+        quality[: start + 1] = np.maximum(quality[: start + 1], passed)
+    return Promises(RATES, np.maximum.accumulate(quality))
+
+
+class _Forecast:
+    """The held-out items, most reliable first, summed up to each cut."""
+
+    def __init__(
+        self,
+        decisions: Decisions,
+        Y: LabelMatrix,
+        objective: Objective,
+        beta: float,
+        rates: Floats,
+        batch_size: int | None,
+        measure: Measure,
+    ) -> None:
+        n = len(decisions)
+        order, found = review_order(decisions.reliability), outcomes(Y, decisions.predicted)
+        self.rates = rates
+        self.size_ratio = n / batch_size if batch_size else 0.0
+        kept = n - review_counts(n, rates)
+        if batch_size:  # A small batch rounds its review count down further than these items do.
+            kept = np.maximum(kept, n - review_counts(batch_size, rates) * n // batch_size)
+        good, bad = good_and_bad(found.total(axis=1), measure, beta)
+        running = Sums.running(good[order[::-1]], bad[order[::-1]])
+        self.sums = running.at(kept)
+        self.cut_noise = _cut_noise(running, kept)
+        self.macro = None
+        if objective == "macro" and n:
+            self.macro = _half_sampled_macro(Sweep(found, order, "macro"), kept, measure, beta)
+
+    def band(self, tail: float) -> Band:
+        if not 0 < tail < 0.5:
+            raise InputError("The confidence must be between 0.5 and 1, such as 0.95.")
+        sums, inflation = self.sums, 1 + self.size_ratio
+        # A batch's errors come in whole mistakes: allow half of one.
+        step = self.size_ratio * sums.bad_size / 2 / np.maximum(sums.good + sums.bad, 1)
+        estimate = sums.share
+        below = estimate - sums.lower(tail, inflation, self.cut_noise) + step
+        above = sums.upper(tail, inflation, self.cut_noise) - estimate + step
+        if self.macro:
+            estimate, spread, per_doubling = self.macro
+            margin = NormalDist().inv_cdf(1 - tail) * spread * np.sqrt(inflation)
+            # A larger batch holds more rare labels, and each counts as much as a common one.
+            shift = per_doubling * -np.log2(np.clip(self.size_ratio, 1 / 4, 16))
+            below = np.maximum(below, margin - np.minimum(shift, 0))
+            above = np.maximum(above, margin + np.maximum(shift, 0))
+        lower, upper = np.clip([estimate - below, estimate + above], 0, 1)
+        return Band(self.rates, estimate, lower, upper)
+
+
+def _cut_noise(running: Sums, kept: Ints) -> Floats:
+    """The variance, as squared residuals, that comes from where a cut by rank happens to fall."""
+    n = len(running.items) - 1
+    reach = max(n // 40, 10)
+    start, end = running.at(np.maximum(kept - reach, 0)), running.at(np.minimum(kept + reach, n))
+    share = running.at(kept).share
+    near_cut = (1 - share) * (end.good - start.good) - share * (end.bad - start.bad)
+    residual = near_cut / np.maximum(end.items - start.items, 1)
+    return np.asarray(residual**2 * kept * (1 - kept / max(n, 1)))
+
+
+def _half_sampled_macro(
+    sweep: Sweep, kept: Ints, measure: Measure, beta: float
+) -> tuple[Floats, Floats, Floats]:
+    """The macro average at each cut, its standard error, and its change as the items double.
+
+    Random halves vary around the whole as much as the whole varies around the truth.
+    """
+    n = sweep.n_items
+
+    def average(member: Ints) -> Floats:
+        counts = sweep.counts(member)
+        good, bad = good_and_bad(counts, measure, beta)
+        cuts = np.searchsorted(np.append(0, member.cumsum()), np.ceil(kept * member.sum() / n))
+        return sweep.mean(ratio(good, good + bad), counts)[n - cuts]
+
+    rng = np.random.default_rng(0)
+    whole = average(np.ones(n, int))
+    halves = np.array([average(rng.permutation(n) % 2) for _ in range(_HALF_SAMPLES)])
+    return whole, halves.std(axis=0, ddof=1), whole - halves.mean(axis=0)

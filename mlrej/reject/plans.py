@@ -1,0 +1,153 @@
+"""Review plans: which items a person tags whole, and which single labels they are asked about."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from mlrej.errors import InputError
+from mlrej.reject.cut import review_count, review_order
+from mlrej.reject.outlook import Outlook
+from mlrej.reject.time_model import TimeModel
+from mlrej.scores import Decisions, Floats, Ints, Mask
+from mlrej.settings import Objective
+
+Mode = Literal["tagging", "browsing", "hybrid"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+_ROUNDS = 2
+"""What an answer is worth depends on the F that the plan reaches, so plans are made twice."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    whole: Mask
+    """(n,) items to tag whole."""
+    ask: Mask
+    """(n, k) yes-or-no questions, aligned with the shortlists; none is on an item in `whole`."""
+    seconds: float
+    """The forecast working time."""
+    r_max: float
+    """The share of items tagged; in browsing, the largest share asked about one label."""
+
+
+def plan(
+    decisions: Decisions,
+    mode: Mode = "tagging",
+    *,
+    r_max: float | None = None,
+    hours: float | None = None,
+    times: TimeModel | None = None,
+    objective: Objective = "micro",
+    beta: float = 1.0,
+    unlisted: float = 0.0,
+) -> Plan:
+    """Plan the review of one batch, for either `r_max` or `hours`.
+
+    In hybrid mode, `r_max` stands for the time that tagging that share would take. `unlisted`
+    comes from `unlisted_rate`, and matters where shortlists leave true labels out.
+    """
+    if mode not in MODES:
+        raise InputError(f"The review mode must be one of: {', '.join(MODES)}.")
+    if (r_max is None) == (hours is None):
+        raise InputError("Give either r_max or the hours available.")
+    outlook = Outlook(decisions, times or TimeModel(), objective, beta, unlisted)
+    if r_max is None:
+        if hours is None or not 0 <= hours < math.inf:
+            raise InputError("The hours available must be a number, 0 or more.")
+        return next(plans_within(outlook, mode, [hours * 3600]))
+    count = review_count(len(decisions), r_max)
+    if mode == "browsing":
+        return _browsing(outlook, math.inf, count)
+    tagging = _plan(outlook, review_order(decisions.reliability)[:count], np.zeros(0, int))
+    return tagging if mode == "tagging" else _hybrid(outlook, tagging.seconds)
+
+
+def plans_within(outlook: Outlook, mode: Mode, budgets: Sequence[float]) -> Iterator[Plan]:
+    """The best plan for each number of seconds."""
+    order = review_order(outlook.decisions.reliability)
+    for seconds in budgets:
+        if mode == "tagging":
+            affordable = _affordable(outlook.tag_seconds[order], seconds)
+            yield _plan(outlook, order[:affordable], np.zeros(0, int))
+        elif mode == "browsing":
+            yield _browsing(outlook, seconds, len(order))
+        else:
+            yield _hybrid(outlook, seconds)
+
+
+def _browsing(outlook: Outlook, seconds: float, most: int) -> Plan:
+    """Withhold, for each label, the decisions that lower the F of the kept ones most."""
+    asked = np.zeros(0, int)
+    for _ in range(_ROUNDS):
+        harm = outlook.harm(withheld=asked)
+        order = np.argsort(-harm, kind="stable")[: (harm > 0).sum()]
+        order = order[np.argsort(outlook.labels[order], kind="stable")]
+        place = _places(outlook.labels[order])
+        limit = _affordable(np.bincount(place, outlook.ask_seconds[order]), seconds)
+        asked = order[place < min(limit, most)]
+    busiest = np.bincount(outlook.labels[asked], minlength=1).max()
+    return _plan(outlook, np.zeros(0, int), asked, busiest)
+
+
+def _hybrid(outlook: Outlook, seconds: float) -> Plan:
+    """Spend the time where it gains the most expected F a second.
+
+    Each item offers steps of falling value: its best questions, one by one, and then the step up
+    to tagging it whole, which replaces them. Taking all items' steps in order of value solves this
+    multiple-choice knapsack to within one step.
+    """
+    n, items, cost = len(outlook.decisions), outlook.items, outlook.ask_seconds
+    whole = asked = np.zeros(0, int)
+    if seconds >= outlook.tag_seconds.sum() * (1 - 1e-9):
+        return _plan(outlook, np.arange(n), asked)
+    for _ in range(_ROUNDS):
+        gain, whole_gain = outlook.gains(whole, asked)
+        value = gain / cost
+        order = np.argsort(-value, kind="stable")
+        order = order[np.argsort(items[order], kind="stable")]
+        owner = items[order]
+        gain_left = whole_gain[owner] - _running_totals(gain[order], owner)
+        cost_left = outlook.tag_seconds[owner] - _running_totals(cost[order], owner)
+        # Tagging wins at any price of time at which it beats every cheaper set of questions.
+        whole_value = whole_gain / outlook.tag_seconds
+        cheaper = cost_left > 1e-9
+        np.minimum.at(whole_value, owner[cheaper], gain_left[cheaper] / cost_left[cheaper])
+        if outlook.decisions.scores.blank is not None:
+            whole_value[outlook.decisions.scores.blank] = np.inf
+        questions = order[cheaper & (value[order] > whole_value[owner])]
+        step_up = outlook.tag_seconds - np.bincount(items[questions], cost[questions], n)
+        steps = np.argsort(-np.append(value[questions], whole_value), kind="stable")
+        costs = np.append(cost[questions], step_up)
+        steps = steps[costs[steps] <= seconds]
+        steps = steps[: _affordable(costs[steps], seconds)]
+        whole = steps[steps >= len(questions)] - len(questions)
+        asked = questions[steps[steps < len(questions)]]
+        asked = asked[~np.isin(items[asked], whole)]
+    return _plan(outlook, whole, asked)
+
+
+def _plan(outlook: Outlook, tagged: Ints, asked: Ints, count: int | None = None) -> Plan:
+    whole, ask = np.zeros(len(outlook.decisions), bool), np.zeros_like(outlook.decisions.chosen)
+    whole[tagged] = True
+    ask[outlook.items[asked], outlook.places[asked]] = True
+    seconds = outlook.tag_seconds[tagged].sum() + outlook.ask_seconds[asked].sum()
+    share = (len(tagged) if count is None else count) / max(len(whole), 1)
+    return Plan(whole, ask, float(seconds), float(share))
+
+
+def _affordable(costs: Floats, seconds: float) -> int:
+    return int(np.searchsorted(costs.cumsum(), seconds * (1 + 1e-9), side="right"))
+
+
+def _places(groups: Ints) -> Ints:
+    """0, 1, 2... within each run of a sorted array."""
+    sizes = np.bincount(groups)
+    return np.asarray(np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups])
+
+
+def _running_totals(values: Floats, groups: Ints) -> Floats:
+    """Cumulative sums that start again with each run of the sorted `groups`."""
+    totals = np.bincount(groups, values)
+    return np.asarray(values.cumsum() - (totals.cumsum() - totals)[groups])
