@@ -1,0 +1,153 @@
+"""The scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlrej.errors import InputError
+from mlrej.features.given import GivenFeatures
+from mlrej.labeller import MIN_ITEMS, Labeller
+from mlrej.reject.cut import rejected
+from mlrej.scores import Decisions, Floats, Mask, Scores, label_matrix
+from mlrej.settings import Objective, Preset, Settings
+
+_CHUNK = 2048
+_MATRIX: dict[str, Any] = {
+    "accept_sparse": "csr",
+    "dtype": np.float32,
+    "ensure_all_finite": "allow-nan",
+}
+
+
+class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A multi-label classifier that says which items a person should label instead.
+
+    Parameters
+    ----------
+    r_max : float
+        The largest share of a batch that `reject` may send to a person.
+    preset : {"fast", "best", "paper"}
+    objective : {"micro", "macro"}
+        The average of F-beta that thresholds and reliability aim at.
+    beta : float
+    scorer, thresholds, reliability : str
+        Names from `SCORERS`, `RULES` and `MEASURES`; empty leaves the choice to the preset.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    classes_ : array
+        The column numbers of a label matrix, or the distinct values of a one-dimensional `y`.
+    held_out_ : HeldOut
+        The training rows' out-of-fold scores, for drawing curves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(300, random_state=0)
+    >>> classifier = RejectClassifier(r_max=0.2).fit(X[:200], Y[:200])
+    >>> classifier.predict(X[200:]).shape
+    (100, 5)
+    >>> int(classifier.reject(X[200:]).sum())
+    20
+    """
+
+    def __init__(
+        self,
+        *,
+        r_max: float = 0.2,
+        preset: Preset = "fast",
+        objective: Objective = "micro",
+        beta: float = 1.0,
+        scorer: str = "",
+        thresholds: str = "",
+        reliability: str = "",
+        random_state: Any = 0,
+    ) -> None:
+        self.r_max = r_max
+        self.preset = preset
+        self.objective = objective
+        self.beta = beta
+        self.scorer = scorer
+        self.thresholds = thresholds
+        self.reliability = reliability
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit on a 0/1 matrix of items by labels, or on one class for each item."""
+        if not 0 <= self.r_max <= 1:
+            raise InputError("r_max must be between 0 and 1.")
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        settings = Settings(
+            self.preset,
+            self.objective,
+            self.beta,
+            self.scorer,
+            self.thresholds,
+            self.reliability,
+            seed=int(seed),
+        )
+        X, y = validate_data(self, X, y, multi_output=True, ensure_min_samples=MIN_ITEMS, **_MATRIX)
+        Y = self._encode(y)
+        self.features_ = GivenFeatures().fit_matrix(X)
+        self.labeller_ = Labeller(settings).fit(self.features_.views(X), Y)
+        self.held_out_ = self.labeller_.held_out_
+        return self
+
+    def decide(self, X: Any) -> Decisions:
+        """Shortlists, chosen labels and reliability, all from one pass."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, **_MATRIX)
+        parts = [
+            self.labeller_.scores(self.features_.views(X[start : start + _CHUNK]))
+            for start in range(0, X.shape[0], _CHUNK)
+        ]
+        return self.labeller_.decider_.decide(Scores.concatenate(parts))
+
+    def predict(self, X: Any) -> Any:
+        """Labels for every row, rejected or not, in the form that `fit` was given."""
+        check_is_fitted(self)
+        if not self.multilabel_:
+            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        predicted = self.decide(X).predicted.astype(self.label_type_)
+        return predicted if self.sparse_output_ else predicted.toarray()
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Items by labels; 0 for the labels that are off an item's shortlist."""
+        scores = self.decide(X).scores
+        assert scores.probabilities is not None
+        table = np.zeros((len(scores), scores.n_labels))
+        np.put_along_axis(table, scores.labels, scores.probabilities.clip(1e-7, 1 - 1e-7), axis=1)
+        return table if self.multilabel_ else table / table.sum(axis=1, keepdims=True)
+
+    def predict_reliability(self, X: Any) -> Floats:
+        """From 0 to 1: the share of held-out items that were less reliable than each row."""
+        return self.decide(X).reliability
+
+    def reject(self, X: Any) -> Mask:
+        """Which rows go to a person: the floor(r_max * n) least reliable."""
+        return rejected(self.predict_reliability(X), self.r_max)
+
+    def _encode(self, y: Any) -> sparse.csr_array:
+        check_classification_targets(y)
+        self.multilabel_ = bool(is_multilabel(y))
+        self.sparse_output_ = sparse.issparse(y)
+        if self.multilabel_:
+            self.classes_, self.label_type_ = np.arange(y.shape[1]), y.dtype
+            return label_matrix(y > 0)
+        self.classes_, numbers = np.unique(column_or_1d(y, warn=True), return_inverse=True)
+        ones = np.ones(len(numbers), bool)
+        return sparse.csr_array((ones, numbers, np.arange(len(numbers) + 1)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_label = True
+        return tags

@@ -1,0 +1,102 @@
+"""Show why: the words behind a suggestion, and the most similar training items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from mlrej.collection import Item
+from mlrej.features import Featuriser, Views
+from mlrej.scorers import Scorer
+from mlrej.scorers.shortlists import best_columns
+from mlrej.scores import Floats
+from mlrej.storable import Storable
+
+WORDS = 8
+SIMILAR = 5
+_WEAKEST_WORD = 0.1
+
+
+class Explanation(NamedTuple):
+    words: dict[int, list[tuple[str, float]]]
+    """For each label number: words in lower case, strongest first, with their part in the score."""
+    similar: list[tuple[int, float]]
+    """Positions in the training list, nearest first, with a cosine similarity above 0."""
+
+
+@dataclass
+class Explainer(Storable):
+    """Holds the training items' first view, laid out for finding neighbours."""
+
+    def fit(self, X: Any) -> Self:
+        if sparse.issparse(X):
+            self.by_feature_ = sparse.csr_array(_unit_rows(X).T)
+        else:
+            self.centre_ = X.mean(axis=0)
+            self.spread_ = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+            self.by_feature_ = self._rows(X).T
+        return self
+
+    def explain(
+        self,
+        items: Sequence[Item],
+        label_numbers: Sequence[Sequence[int]],
+        featuriser: Featuriser,
+        scorer: Scorer,
+    ) -> list[Explanation]:
+        views = featuriser.transform(items)
+        similarities = self._rows(views[0]) @ self.by_feature_
+        if sparse.issparse(similarities):
+            similarities = similarities.toarray()
+        nearest = best_columns(similarities, SIMILAR)
+        return [
+            Explanation(words, [(int(at), min(1.0, float(row[at]))) for at in best if row[at] > 0])
+            for words, row, best in zip(
+                _words(items, label_numbers, views, featuriser, scorer),
+                similarities,
+                nearest,
+                strict=True,
+            )
+        ]
+
+    def _rows(self, X: Any) -> Any:
+        if sparse.issparse(X):
+            return _unit_rows(X)
+        return _unit_rows((X - self.centre_) / self.spread_) * X.any(axis=1, keepdims=True)
+
+
+def _unit_rows(X: Any) -> Any:
+    return X * (1 / np.sqrt(np.maximum((X * X).sum(axis=1), 1e-20)))[:, None]
+
+
+def _words(
+    items: Sequence[Item],
+    label_numbers: Sequence[Sequence[int]],
+    views: Views,
+    featuriser: Any,
+    scorer: Any,
+) -> list[dict[int, list[tuple[str, float]]]]:
+    """Share each term's part in a linear score among the words that it is made of."""
+    if not (hasattr(featuriser, "word_shares") and hasattr(scorer, "term_weights")):
+        return [{number: [] for number in numbers} for numbers in label_numbers]
+    wanted = sorted({int(number) for numbers in label_numbers for number in numbers})
+    spellings, starts, shares = featuriser.word_shares(items, views)
+    parts = np.zeros((len(spellings), len(wanted)))
+    for view, share in enumerate(shares):
+        terms = np.unique(share.indices)
+        parts += (share[:, terms] @ scorer.term_weights(view, terms)[:, wanted]).toarray()
+    return [
+        {
+            int(number): _strongest(spellings[start:end], parts[start:end, wanted.index(number)])
+            for number in numbers
+        }
+        for numbers, start, end in zip(label_numbers, starts[:-1], starts[1:], strict=True)
+    ]
+
+
+def _strongest(words: Sequence[str], parts: Floats) -> list[tuple[str, float]]:
+    floor = _WEAKEST_WORD * parts.max(initial=0)
+    best = np.argsort(-parts, kind="stable")[:WORDS]
+    return [(words[at], float(parts[at])) for at in best if parts[at] > floor]

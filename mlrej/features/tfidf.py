@@ -1,0 +1,134 @@
+"""Hashed terms to tf-idf rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from mlrej.scores import Floats, Ints
+from mlrej.storable import Storable
+
+
+class Counts(NamedTuple):
+    """Each item's distinct terms and how often they occur, laid out like a CSR matrix."""
+
+    terms: Ints
+    counts: Floats
+    starts: Ints
+
+    @classmethod
+    def of(cls, terms: Ints, weights: Floats, starts: Ints) -> Self:
+        """Add up the weights of equal terms between each two `starts`."""
+        longest = int((starts[1:] - starts[:-1]).max(initial=0))
+        slots = np.full(4 << longest.bit_length(), -1)
+        distinct, counts, ends = np.empty_like(terms), np.empty_like(weights), np.zeros_like(starts)
+        size = _count(terms, weights, starts, slots, distinct, counts, ends)
+        return cls(distinct[:size], counts[:size], ends)
+
+
+@dataclass
+class TfIdf(Storable):
+    """Rows of (1 + log tf) * (1 + log((1 + n) / (1 + df))), scaled to unit length.
+
+    Unknown terms count towards a row's length, so that one familiar word in a strange text stays
+    small, and new items look like the held-out ones.
+
+    Parameters
+    ----------
+    min_items : int
+        A term gets a column if this many training items have it.
+    max_terms : int
+        Only the most common terms are kept beyond this many.
+    """
+
+    min_items: int = 1
+    max_terms: int = 300_000
+
+    def fit(self, parts: Sequence[Counts]) -> Self:
+        n_items = sum(len(part.starts) - 1 for part in parts)
+        terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
+        kept = np.flatnonzero(df >= self.min_items)
+        kept = np.sort(kept[np.argsort(-df[kept], kind="stable")[: self.max_terms]])
+        self.terms_ = terms[kept]
+        self.idf_ = (1 + np.log((1 + n_items) / (1 + df[kept]))).astype(np.float32)
+        self.unknown_idf_ = float(1 + np.log((1 + n_items) / 2))
+        return self
+
+    def columns(self, terms: Ints) -> Ints:
+        """Each term's column, or -1."""
+        columns = np.empty(len(terms), np.int32)
+        _look_up(terms, self.terms_, *self._buckets, columns)
+        return columns
+
+    def transform(self, part: Counts) -> sparse.csr_array:
+        columns = self.columns(part.terms)
+        values = 1 + np.log(part.counts)
+        starts = np.zeros(len(part.starts), np.int32)
+        size = _weigh(columns, values, part.starts, self.idf_, self.unknown_idf_, starts)
+        shape = (len(starts) - 1, len(self.terms_))
+        return sparse.csr_array((values[:size], columns[:size], starts), shape)
+
+    @cached_property
+    def _buckets(self) -> tuple[Ints, int]:
+        """Where the sorted terms with each value of the leading bits begin."""
+        bits = len(self.terms_).bit_length() + 1
+        leading = (self.terms_ >> (64 - bits)) + (1 << (bits - 1))
+        sizes = np.bincount(leading + 1, minlength=(1 << bits) + 1)
+        return sizes.cumsum().astype(np.int32), bits
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    terms: Ints, weights: Floats, starts: Ints, slots: Ints, out: Ints, counts: Floats, ends: Ints
+) -> int:
+    size = 0
+    for row in range(len(starts) - 1):
+        first = size
+        for at in range(starts[row], starts[row + 1]):
+            slot = (terms[at] >> 32) & (len(slots) - 1)
+            # A slot that points into an earlier row is free, so the table is never cleared.
+            while slots[slot] >= first and out[slots[slot]] != terms[at]:
+                slot = (slot + 1) & (len(slots) - 1)
+            if slots[slot] < first:
+                slots[slot] = size
+                out[size] = terms[at]
+                counts[size] = 0
+                size += 1
+            counts[slots[slot]] += weights[at]
+        ends[row + 1] = size
+    return size
+
+
+@njit(cache=True, nogil=True, boundscheck=True)
+def _look_up(terms: Ints, known: Ints, buckets: Ints, bits: int, columns: Ints) -> None:
+    for at in range(len(terms)):
+        bucket = (terms[at] >> (64 - bits)) + (1 << (bits - 1))
+        columns[at] = -1
+        for column in range(buckets[bucket], buckets[bucket + 1]):
+            if known[column] == terms[at]:
+                columns[at] = column
+
+
+@njit(cache=True, nogil=True, boundscheck=True)
+def _weigh(
+    columns: Ints, values: Floats, starts: Ints, idf: Floats, unknown_idf: float, ends: Ints
+) -> int:
+    """Scale the values and close the gaps that unknown terms leave, in place."""
+    size = 0
+    for row in range(len(starts) - 1):
+        squares = 0.0
+        for at in range(starts[row], starts[row + 1]):
+            value = values[at] * (unknown_idf if columns[at] < 0 else idf[columns[at]])
+            squares += value * value
+            if columns[at] >= 0:
+                columns[size] = columns[at]
+                values[size] = value
+                size += 1
+        for at in range(ends[row], size):
+            values[at] /= np.sqrt(squares)
+        ends[row + 1] = size
+    return size

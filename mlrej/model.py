@@ -1,0 +1,155 @@
+"""A trained model: items in, decisions out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from mlrej import presets
+from mlrej.collection import Item, chunks
+from mlrej.decider import Decider
+from mlrej.errors import InputError
+from mlrej.explain import Explainer, Explanation
+from mlrej.labeller import MIN_ITEMS, Labeller
+from mlrej.progress import Progress, silent, span
+from mlrej.scorers.threads import in_threads
+from mlrej.scores import Decisions, HeldOut, Mask, Scores, encode_labels
+from mlrej.settings import Objective, Settings
+from mlrej.storable import Storable
+from mlrej.vocabulary import Label
+
+_CHUNK = 512
+_KINDS = {"text": "a text", "image": "a picture", "features": "a row of features"}
+
+
+@dataclass
+class Model(Storable):
+    """Features, scores, probabilities, thresholds and reliability for one kind of item.
+
+    Attributes
+    ----------
+    labels_ : list of str
+        The labels of the training items; label numbers are positions in this list.
+    kind_ : {"text", "image", "features"}
+    """
+
+    settings: Settings = field(default_factory=Settings)
+
+    def fit(
+        self,
+        items: Sequence[Item],
+        representative: Mask | None = None,
+        progress: Progress = silent,
+        cache: Path | None = None,
+        vocabulary: Sequence[Label] = (),
+    ) -> Self:
+        """Train on items that people have labelled.
+
+        Parameters
+        ----------
+        representative : boolean array, optional
+            False for items tagged after rejection, which stay out of every estimate.
+        cache : Path, optional
+            Where a pretrained encoder keeps its embeddings.
+        vocabulary : list of Label, optional
+            Gives the names of labels that the items know only by URI or notation.
+        """
+        _check_training_items(items)
+        self.kind_ = items[0].kind
+        self._check_kind(items, "the first training item")
+        label_sets = [item.labels or () for item in items]
+        self.labels_ = sorted({label for labels in label_sets for label in labels})
+        Y = encode_labels(label_sets, self.labels_)
+
+        self.featuriser_ = presets.featuriser(self.settings, self.kind_, cache)
+        share = 0.8 if self.kind_ == "image" or self.settings.preset == "best" else 0.15
+        views = self.featuriser_.fit_transform(items, Y, span(progress, 0, share))
+        described = _describe(self.labels_, vocabulary)
+        names = None
+        if self.kind_ == "text" and described:
+            names = self.featuriser_.transform([Item("", text=each.name) for each in described])
+        self.labeller_ = Labeller(self.settings, zero_is_blank=self.kind_ == "image").fit(
+            views, Y, representative, span(progress, share, 1), vocabulary=described, names=names
+        )
+        self.explainer_ = Explainer().fit(views[0])
+        progress("Trained", 1)
+        return self
+
+    @property
+    def held_out_(self) -> HeldOut:
+        return self.labeller_.held_out_
+
+    @property
+    def decider_(self) -> Decider:
+        return self.labeller_.decider_
+
+    def scores(self, items: Sequence[Item], progress: Progress = silent) -> Scores:
+        """Each item's shortlist, with probabilities."""
+        self._check_kind(items, "what this model was trained on")
+        parts = [self.held_out_.scores[:0]] if not items else []
+        # Encoders use every core by themselves.
+        each = map if len(items) <= _CHUNK or self.kind_ == "image" else in_threads
+        for part in each(self._score_chunk, chunks(items, _CHUNK)):
+            parts.append(part)
+            progress("Labelling", min(1, len(parts) * _CHUNK / len(items)))
+        return parts[0] if len(parts) == 1 else Scores.concatenate(parts)
+
+    def decide(self, items: Sequence[Item], progress: Progress = silent) -> Decisions:
+        """Each item's automatic labels and their reliability."""
+        return self.decider_.decide(self.scores(items, progress))
+
+    def decider(
+        self,
+        objective: Objective | None = None,
+        beta: float | None = None,
+        thresholds: str | None = None,
+        reliability: str | None = None,
+    ) -> Decider:
+        """An unfitted decider that differs from this model's in the given choices."""
+        given: dict[str, Any] = {
+            "objective": objective,
+            "beta": beta,
+            "thresholds": thresholds,
+            "reliability": reliability,
+        }
+        changes = {name: value for name, value in given.items() if value is not None}
+        return presets.decider(replace(self.settings, **changes))
+
+    def explain(
+        self, items: Sequence[Item], label_numbers: Sequence[Sequence[int]]
+    ) -> list[Explanation]:
+        """For each item, the words behind the labels listed for it, and similar training items."""
+        self._check_kind(items, "what this model was trained on")
+        if not items:
+            return []
+        return self.explainer_.explain(
+            items, label_numbers, self.featuriser_, self.labeller_.scorer_
+        )
+
+    def _score_chunk(self, items: Sequence[Item]) -> Scores:
+        return self.labeller_.scores(self.featuriser_.transform(items))
+
+    def _check_kind(self, items: Sequence[Item], what: str) -> None:
+        for item in items:
+            # An item with no content at all is a blank of any kind.
+            if item.kind != self.kind_ and (item.kind != "text" or item.text):
+                raise InputError(
+                    f"Item {item.id} is {_KINDS[item.kind]}, but {what} is {_KINDS[self.kind_]}."
+                )
+
+
+def _check_training_items(items: Sequence[Item]) -> None:
+    if len(items) < MIN_ITEMS:
+        raise InputError(
+            f"Training needs at least {MIN_ITEMS} labelled items, and has {len(items)}."
+        )
+    for item in items:
+        if not item.can_train:
+            raise InputError(f"Item {item.id} has no labels given by a person to learn from.")
+
+
+def _describe(labels: Sequence[str], vocabulary: Sequence[Label]) -> list[Label]:
+    known = {
+        getattr(label, key): label for key in ("notation", "uri", "name") for label in vocabulary
+    }
+    return [known.get(label) or Label(label) for label in labels]

@@ -1,0 +1,82 @@
+"""Which methods each preset uses, given the kind and size of the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mlrej.collection import Kind
+from mlrej.decider import Decider
+from mlrej.features import Featuriser, Views
+from mlrej.scorers import SCORERS, Calibrator, Scorer
+from mlrej.scorers.platt import Platt
+from mlrej.scorers.shortlists import shortlist_length
+from mlrej.scores import Ints, LabelMatrix, Scores
+from mlrej.settings import Settings
+
+_PAPER_SHORTLIST = 128
+
+
+def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser:
+    paper = settings.preset == "paper"
+    if kind == "features":
+        from mlrej.features.given import GivenFeatures
+
+        return GivenFeatures()
+    if kind == "image":
+        if settings.encoder == "none" or (paper and not settings.encoder):
+            from mlrej.features.pictures import ColourTexture
+
+            return ColourTexture()
+        from mlrej.features.encoders import ImageEncoder
+
+        return ImageEncoder(settings.encoder, cache)
+    from mlrej.features.text import StemmedWords, TextFeatures
+
+    return StemmedWords() if paper else TextFeatures()
+
+
+def scorer(settings: Settings, views: Views, Y: LabelMatrix, **context: Any) -> Scorer:
+    paper = settings.preset == "paper"
+    if sparse.issparse(views[0]):
+        name = "linear:C=1" if paper else "linear"
+    else:
+        name = "rbf-svm" if paper else "kernel-ridge"
+    keep = _PAPER_SHORTLIST if paper else shortlist_length(Y)
+    return SCORERS.create(settings.scorer or name, seed=settings.seed, keep=keep, **context)
+
+
+def calibrator(settings: Settings) -> Calibrator:
+    return PlattByFold()
+
+
+def decider(settings: Settings) -> Decider:
+    if settings.preset == "paper":
+        thresholds, reliability = f"scut-{settings.objective}", "histogram"
+    else:
+        thresholds, reliability = "expected-f", "expected"
+    return Decider(
+        settings.thresholds or thresholds,
+        settings.reliability or reliability,
+        settings.objective,
+        settings.beta,
+        settings.seed,
+    )
+
+
+@dataclass
+class PlattByFold(Platt):
+    """Platt scaling that also gives held-out probabilities."""
+
+    def fit_out_of_fold(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> Scores:
+        probabilities = np.empty(scores.values.shape, np.float32)
+        for fold in np.unique(folds):
+            held = folds == fold
+            fitted = Platt().fit(scores[~held], Y[~held])
+            probabilities[held] = fitted.calibrate(scores[held]).probabilities
+        self.fit(scores, Y)
+        return replace(scores, probabilities=probabilities)
