@@ -17,12 +17,22 @@ def sigmoid(x: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-x.clip(-35, 35))))
 
 
+def are_probabilities(scores: Scores) -> bool:
+    return bool(((scores.values >= 0) & (scores.values <= 1)).all())
+
+
+def log_odds(p: Floats) -> Floats:
+    clipped = p.astype(float).clip(1e-9, 1 - 1e-9)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
 @dataclass
 class Platt(Storable):
     """p = 1 / (1 + exp(-(a_j z + b_j))), for the standardised score z of label j.
 
     One sigmoid is fitted to all labels, with Platt's smoothed targets. Each label's own is drawn
     towards it by a Gaussian prior, so that a label with one example or none still gets a sound one.
+    Scores that all lie between 0 and 1 are turned into log-odds first.
 
     Parameters
     ----------
@@ -35,7 +45,8 @@ class Platt(Storable):
     def fit(self, scores: Any, Y: Any) -> Self:
         scores = Scores.of(scores)
         hits = scores.hits(label_matrix(Y)).ravel()
-        values = scores.values.ravel().astype(float)
+        self.bounded_ = are_probabilities(scores)
+        values = self._inputs(scores).ravel()
         # Weighing true and false pairs alike puts the scale where the two meet.
         weights = np.where(hits, (~hits).sum() + 1, hits.sum() + 1)
         weights = weights / weights.sum()
@@ -54,9 +65,12 @@ class Platt(Storable):
 
     def calibrate(self, scores: Any) -> Scores:
         given = Scores.of(scores)
-        z = (given.values - self.centre_) / self.scale_
+        z = (self._inputs(given) - self.centre_) / self.scale_
         logits = self.slopes_[given.labels] * z + self.offsets_[given.labels]
         return replace(given, probabilities=sigmoid(logits).astype(np.float32), evidence=None)
+
+    def _inputs(self, scores: Scores) -> Floats:
+        return log_odds(scores.values) if self.bounded_ else scores.values.astype(float)
 
 
 def _fit_sigmoids(z: Floats, target: Floats, group: Ints, prior: Floats, pull: float) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlrej.method import check_option
+from mlrej.scorers.platt import are_probabilities
 from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.thresholds.rule import LabelThresholds
 
@@ -24,6 +25,6 @@ class Fixed(LabelThresholds):
     def _fit(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> None:
         threshold = self.threshold
         if threshold is None:
-            threshold = 0.5 if ((scores.values >= 0) & (scores.values <= 1)).all() else 0.0
+            threshold = 0.5 if are_probabilities(scores) else 0.0
         check_option("threshold", threshold)
         self.thresholds_ = np.full(scores.n_labels, float(threshold))
