@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from mlrej.scores import Floats, Ints, Scores, label_matrix
+from mlrej.evaluation.metrics import examples
+from mlrej.scores import Floats, Ints, Mask, Scores, label_matrix
 from mlrej.storable import Storable
 
 _LEAST_SLOPE = 1e-3
+_BANDS = 3 ** np.arange(2, 10)
+_BAND_POOLING = 0.3
+_MANY_PAIRS = 100_000
+_THINNING = 16
 
 
 def sigmoid(x: Floats) -> Floats:
@@ -30,36 +36,36 @@ def log_odds(p: Floats) -> Floats:
 class Platt(Storable):
     """p = 1 / (1 + exp(-(a_j z + b_j))), for the standardised score z of label j.
 
-    One sigmoid is fitted to all labels, with Platt's smoothed targets. Each label's own is drawn
-    towards it by a Gaussian prior, so that a label with one example or none still gets a sound one.
+    One sigmoid is fitted to all labels, with Platt's smoothed targets, then one to each band of
+    about equally frequent labels, then one to each label. A Gaussian prior draws each towards the
+    one before, so that a label with one example or none still gets a sound sigmoid.
     Scores that all lie between 0 and 1 are turned into log-odds first.
 
     Parameters
     ----------
     pooling : float
-        The precision of that prior.
+        The precision of the prior on each label's own sigmoid.
     """
 
     pooling: float = 1.0
 
     def fit(self, scores: Any, Y: Any) -> Self:
-        scores = Scores.of(scores)
-        hits = scores.hits(label_matrix(Y)).ravel()
+        scores, Y = Scores.of(scores), label_matrix(Y)
         self.bounded_ = are_probabilities(scores)
-        values = self._inputs(scores).ravel()
+        values, hits, labels, counts = _thinned(self._inputs(scores), scores.hits(Y), scores.labels)
+        true, false = counts[hits].sum(), counts[~hits].sum()
         # Weighing true and false pairs alike puts the scale where the two meet.
-        weights = np.where(hits, (~hits).sum() + 1, hits.sum() + 1)
+        weights = counts * np.where(hits, false + 1, true + 1)
         weights = weights / weights.sum()
         self.centre_ = float(weights @ values)
         self.scale_ = float(np.sqrt(weights @ (values - self.centre_) ** 2)) or 1.0
-        z = (values - self.centre_) / self.scale_
-        true, false = hits.sum(), (~hits).sum()
+        fit = partial(_fit_sigmoids, (values - self.centre_) / self.scale_, counts)
+
         smoothed = np.where(hits, (true + 1) / (true + 2), 1 / (false + 2))
-        start = np.array([[1.0], [0.0]])
-        shared = _fit_sigmoids(z, smoothed, np.zeros(len(z), int), start, 1e-3)
-        start = np.repeat(shared, scores.n_labels, axis=1)
-        labels = scores.labels.ravel().astype(np.intp)
-        slopes, self.offsets_ = _fit_sigmoids(z, hits * 1.0, labels, start, self.pooling)
+        shared = fit(smoothed, np.zeros_like(labels), np.array([[1.0], [0.0]]), 1e-3)
+        bands = np.digitize(examples(Y), _BANDS)
+        by_band = fit(hits, bands[labels], shared.repeat(len(_BANDS) + 1, axis=1), _BAND_POOLING)
+        slopes, self.offsets_ = fit(hits, labels, by_band[:, bands], self.pooling)
         self.slopes_ = np.maximum(slopes, _LEAST_SLOPE)
         return self
 
@@ -73,7 +79,19 @@ class Platt(Storable):
         return log_odds(scores.values) if self.bounded_ else scores.values.astype(float)
 
 
-def _fit_sigmoids(z: Floats, target: Floats, group: Ints, prior: Floats, pull: float) -> Floats:
+def _thinned(values: Floats, hits: Mask, labels: Ints) -> tuple[Floats, Mask, Ints, Floats]:
+    """The pairs, and how many each stands for: a sample serves for the many easy false ones."""
+    counts = np.ones(hits.shape)
+    if hits.size > _MANY_PAIRS and hits.any():
+        sampled = _THINNING * (np.arange(len(hits))[:, None] % _THINNING == 0)
+        counts = np.where(~hits & (values < np.quantile(values[hits], 0.03)), sampled, counts)
+    kept = counts > 0
+    return values[kept], hits[kept], labels[kept].astype(np.intp), counts[kept]
+
+
+def _fit_sigmoids(
+    z: Floats, counts: Floats, target: Floats | Mask, group: Ints, prior: Floats, pull: float
+) -> Floats:
     """Newton's method on every group's (slope, offset) at once, halving steps that overshoot."""
     size = prior.shape[1]
     best, step, lowest = prior.copy(), np.zeros_like(prior), np.full(size, np.inf)
@@ -82,8 +100,10 @@ def _fit_sigmoids(z: Floats, target: Floats, group: Ints, prior: Floats, pull: f
         logits = trial[0][group] * z + trial[1][group]
         p = sigmoid(logits)
         losses = np.maximum(logits, 0) - np.log(np.maximum(p, 1 - p)) - target * logits
-        loss = np.bincount(group, losses, size) + pull / 2 * ((trial - prior) ** 2).sum(axis=0)
-        residual, weight = p - target, p * (1 - p)
+        loss = np.bincount(group, counts * losses, size) + pull / 2 * ((trial - prior) ** 2).sum(
+            axis=0
+        )
+        residual, weight = counts * (p - target), counts * p * (1 - p)
         ga, gb, haa, hab, hbb = (
             np.bincount(group, each, size)
             for each in (residual * z, residual, weight * z * z, weight * z, weight)
