@@ -1,0 +1,178 @@
+"""Photos or documents, joined with their label tables, sidecars and folder names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from hashlib import sha256
+from os.path import commonprefix
+
+from mlrej.collection import Item
+from mlrej.errors import InputError
+from mlrej.formats import names
+from mlrej.formats.filenames import FileFinder
+from mlrej.formats.files import InputFile
+from mlrej.formats.labelcells import as_text
+from mlrej.formats.reading import Reading
+from mlrej.formats.table import Table, read_table
+from mlrej.formats.xmp import PATH_COLUMN
+
+Load = Callable[[InputFile, InputFile | None, Reading], Item]
+"""Makes an item from a file and its sidecar."""
+
+_UNLABELLED = re.compile(
+    r"un(labell?ed|tagged|sorted|known)|new|to[ _-]?(do|label|tag)|inbox", re.I
+)
+_NO_SUBJECT = re.compile(
+    r"(images?|imgs?|photos?|pictures?|scans?|files?|doc(ument)?s?|texts?|pdfs?|data|train(ing)?"
+    r"|test|val(id(ation)?)?|labell?ed|dcim|box|batch|folder|roll|part|dis[ck])[\s_-]*\d*"
+    r"|(19|20)\d\d([-_. ]?\d\d){0,2}|\d{3}[A-Z_]{5}",
+    re.I,
+)
+
+
+def read_bundle(
+    files: list[InputFile],
+    load: Load,
+    sidecars: list[InputFile],
+    tables: list[tuple[InputFile, Table]],
+    reading: Reading,
+) -> Iterator[Item]:
+    finder = FileFinder(files)
+    rows: dict[InputFile, Item] = {}
+    for source, table in tables:
+        _join(source, table, finder, rows, reading)
+    beside = _sidecars(sidecars, finder, reading)
+    top = {origin: _top_folder(group) for origin, group in finder.by_origin.items()}
+    folders = {file: tuple(file.name.split("/")[top[file.origin] : -1]) for file in files}
+    by_folder = reading.options.folder_labels
+    if by_folder is None:
+        by_folder = not rows and not beside and _folders_are_labels(folders, load, reading)
+    reading.guessed(folder_labels=by_folder)
+
+    copies = _copies(finder) if by_folder else {}
+    later_copies = {each for group in copies.values() for each in group[1:]}
+    for file in [*rows, *(each for each in files if each not in rows)]:
+        if file in later_copies:
+            continue
+        try:
+            item = load(file, beside.get(file), reading)
+        except InputError as error:
+            reading.report.skip(file.name, str(error))
+            continue
+        group = copies.get(file, [file])
+        item.id = file.place.name if len(finder.namesakes(file)) == len(group) else file.name
+        if by_folder and file not in beside:
+            labels = tuple(label for each in group for label in _subjects(folders[each]))
+            item.labels, item.automatic = labels or None, None
+        if row := rows.get(file):
+            item.id = row.id or item.id
+            item.title, item.text = (
+                row.title or item.title,
+                "\n\n".join(filter(None, [row.text, item.text])),
+            )
+            item.columns |= row.columns
+            if row.labels is not None or reading.exported:
+                item.labels, item.automatic = row.labels, row.automatic
+        if (place := "/".join([*folders[file], file.place.name])) != item.id:
+            item.columns[PATH_COLUMN] = place
+        yield item
+    if rows and (unlisted := len(files) - len(rows)):
+        reading.report.note(f"{unlisted:,} of the files have no row in the table.")
+
+
+def file_column(source: InputFile, table: Table, finder: FileFinder) -> str:
+    """The column that names most of the files; "" if none names any."""
+
+    def merit(name: str) -> tuple[int, bool]:
+        cells = {as_text(row.get(name)) for row in table.sample}
+        found = {finder.find(cell, source) for cell in cells if len(cell) < 1000} - {None}
+        return len(found), names.key(name) in names.FILE + names.ID
+
+    known = names.called(table.columns, names.FILE + names.ID)
+    # A column of marks or counts would seem to name 0.jpg and 1.jpg.
+    others = [name for name in table.columns[:50] if name not in known]
+    best = max(known + others, key=merit, default="")
+    found, is_known = merit(best)
+    return best if found and (is_known or found > 2 or found == len(table.sample)) else ""
+
+
+def _join(
+    source: InputFile,
+    table: Table,
+    finder: FileFinder,
+    rows: dict[InputFile, Item],
+    reading: Reading,
+) -> None:
+    """Add what a table says about each file to `rows`."""
+    column = file_column(source, table, finder)
+    if not column:
+        reading.report.skip(source.name, "none of its columns names the files that came with it")
+        return
+    for row in read_table(table, reading, column):
+        is_own_id = not row.numbered and (column in row.columns or names.key(column) in names.ID)
+        named = row.columns.pop(column, row.id)
+        file = finder.find(named, source)
+        if file is None:
+            reading.report.skip(f"{source.name}, '{named}'", "no single file has this name")
+        elif (earlier := rows.get(file)) is None:
+            rows[file] = row if is_own_id else replace(row, id="")
+        elif row.labels is not None:
+            earlier.labels = (*(earlier.labels or ()), *row.labels)
+            if row.automatic is not None:
+                earlier.automatic = (*(earlier.automatic or ()), *row.automatic)
+            reading.report.note(
+                f"{source.name} has several rows for a file. Their labels were joined."
+            )
+
+
+def _sidecars(
+    sidecars: list[InputFile], finder: FileFinder, reading: Reading
+) -> dict[InputFile, InputFile]:
+    beside = {}
+    # photo.jpg.xmp comes last, and so wins over photo.xmp.
+    for sidecar in sorted(sidecars, key=lambda each: each.place.name.count(".")):
+        if file := finder.find(sidecar.place.stem, sidecar):
+            beside[file] = sidecar
+        else:
+            reading.report.skip(sidecar.name, "no single file has the name of this sidecar")
+    return beside
+
+
+def _top_folder(files: list[InputFile]) -> int:
+    """How many folders, from the top, all the files share."""
+    return len(commonprefix([file.name.split("/")[:-1] for file in files]))
+
+
+def _subjects(folders: tuple[str, ...]) -> list[str]:
+    if any(map(_UNLABELLED.fullmatch, folders)):
+        return []
+    return [name for name in folders if not _NO_SUBJECT.fullmatch(name)]
+
+
+def _folders_are_labels(
+    folders: dict[InputFile, tuple[str, ...]], load: Load, reading: Reading
+) -> bool:
+    """They are if they sort the files into groups, and most files have no keywords."""
+    groups = {tuple(_subjects(each)) for each in set(folders.values())} - {()}
+    if len(groups) < 2:
+        return False
+    sample, with_keywords = list(folders)[:: max(1, len(folders) // 10)], 0
+    for file in sample:
+        with suppress(InputError):
+            with_keywords += load(file, None, reading.aside()).labels is not None
+    if 2 * with_keywords >= len(sample):
+        return False
+    reading.report.note("Labels were taken from the names of the folders.")
+    return True
+
+
+def _copies(finder: FileFinder) -> dict[InputFile, list[InputFile]]:
+    """A file that was copied into several folders is one item with several labels."""
+    groups = defaultdict(list)
+    for file in finder.files:
+        if len(finder.namesakes(file)) > 1:
+            with suppress(InputError):
+                groups[file.place.name, sha256(file.content()).digest()].append(file)
+    return {group[0]: group for group in groups.values() if len(group) > 1}

@@ -1,0 +1,149 @@
+"""What every item goes through, whichever reader made it: tidying, limits and repeated IDs."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from mlrej.collection import Item
+from mlrej.errors import LimitError
+from mlrej.formats import limits
+from mlrej.formats.reading import Report
+
+if TYPE_CHECKING:
+    import sqlite3
+
+_IDS_IN_MEMORY = 100_000
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+
+
+class Checks:
+    """The state of one import."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.labels = set[int]()
+        self.seen = _Fingerprints()
+
+    def admit(self, item: Item, name: str) -> bool:
+        """Tidy an item from the file `name`, and say whether it belongs in the collection."""
+        try:
+            self._tidy(item)
+        except LimitError as error:
+            raise LimitError(f"{name}, item {item.id[:40]}: {error}") from error
+        if (
+            "\ufffd" in item.text
+            or "\ufffd" in item.title
+            or "\ufffd" in "".join(item.labels or ())
+        ):
+            self.report.note(f"Some characters in {name} could not be read, and show as \ufffd.")
+        if not item.numbered and not self._is_new(item, name):
+            return False
+        self.report.read += 1
+        self.report.labelled += item.labels is not None
+        return True
+
+    def _tidy(self, item: Item) -> None:
+        if (
+            len(item.id) > limits.ID_CHARACTERS
+            or len(item.title) + len(item.text) > limits.TEXT_CHARACTERS
+        ):
+            limits.check(len(item.id), limits.ID_CHARACTERS, "characters in its ID")
+            limits.check(
+                len(item.title) + len(item.text), limits.TEXT_CHARACTERS, "characters in its text"
+            )
+        item.title, item.text = _text(item.title), _text(item.text)
+        if item.labels:
+            item.labels = _labels(item.labels)
+            self.labels.update(map(hash, item.labels))
+            limits.check(len(self.labels), limits.LABELS, "different labels")
+        if item.automatic:
+            item.automatic = _labels(item.automatic)
+
+    def _is_new(self, item: Item, name: str) -> bool:
+        content = hash(
+            (item.title, item.text, frozenset(item.labels or ()), item.labels is None, _more(item))
+        )
+        earlier = self.seen.setdefault(hash(item.id), content)
+        if earlier is None:
+            return True
+        if earlier == content or self.seen.setdefault(hash((item.id, content)), 0) is not None:
+            self.report.skip(f"{name}, ID {item.id}", "it repeats an earlier item exactly")
+            return False
+        given, counter = item.id, hash((item.id, "copies"))
+        copy = self.seen.setdefault(counter, 1) or 1
+        while True:
+            copy += 1
+            item.id = f"{given} ({copy})"
+            if self.seen.setdefault(hash(item.id), content) is None:
+                break
+        self.seen.recent[counter] = copy
+        self.report.note(
+            f"{name} uses the ID {given} again for a different item, which was kept as '{item.id}'."
+        )
+        return True
+
+
+def _more(item: Item) -> object:
+    """What else tells two items apart."""
+    if item.photo is not None:
+        return item.photo
+    if item.features is not None:
+        return tuple(None if part is None else part.tobytes() for part in item.features)
+    return item.record or frozenset(item.columns.items())
+
+
+def _text(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        text = text.replace("\0", "")
+    return text if text.isascii() else normalize("NFC", text.replace("\xa0", " "))
+
+
+@lru_cache(maxsize=4096)
+def _labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    limits.check(len(labels), limits.LABELS_PER_ITEM, "labels on it")
+    return tuple(dict.fromkeys(filter(None, map(tidy_label, labels))))
+
+
+@lru_cache(maxsize=65_536)
+def tidy_label(label: str) -> str:
+    limits.check(len(label), limits.LABEL_CHARACTERS, "characters in a label")
+    return normalize("NFC", " ".join(_INVISIBLE.sub("", label).split()))
+
+
+class _Fingerprints:
+    """A map of integers that moves to a temporary file as it grows, so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self.recent: dict[int, int] = {}
+        self.older: sqlite3.Connection | None = None
+        self.maybe_older = bytearray()
+        """Set for each key on disk, so that a new key seldom needs a look there."""
+
+    def setdefault(self, key: int, value: int) -> int | None:
+        """The value that the key already had; if there is none, store this one."""
+        if key in self.recent:
+            return self.recent[key]
+        if self.older is not None and self.maybe_older[key % len(self.maybe_older)]:
+            for (found,) in self.older.execute("SELECT value FROM seen WHERE key = ?", (key,)):
+                return int(found)
+        if len(self.recent) >= _IDS_IN_MEMORY:
+            self._move_to_disk()
+        self.recent[key] = value
+        return None
+
+    def _move_to_disk(self) -> None:
+        import sqlite3
+
+        if self.older is None:
+            self.older = sqlite3.connect("", check_same_thread=False)
+            self.older.execute("CREATE TABLE seen (key INTEGER PRIMARY KEY, value INTEGER)")
+            self.maybe_older = bytearray(2**23)
+        self.older.executemany("REPLACE INTO seen VALUES (?, ?)", sorted(self.recent.items()))
+        for key in self.recent:
+            self.maybe_older[key % len(self.maybe_older)] = 1
+        self.recent.clear()

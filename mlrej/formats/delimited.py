@@ -1,0 +1,122 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from mlrej.errors import InputError
+from mlrej.formats import limits, names
+from mlrej.formats.exports import VERDICT, Results, defused, given_columns, verdict_cells
+from mlrej.formats.files import InputFile
+from mlrej.formats.grid import TOP_ROWS, Grid, header_place, named_rows
+from mlrej.formats.reading import Reading
+from mlrej.formats.table import Table
+
+csv.field_size_limit(limits.LINE_CHARACTERS)
+_NOT_DATA = re.compile(r'"?sep=.?"?\s*$|```\w*\s*$')
+
+
+def table(file: InputFile, reading: Reading) -> Table:
+    delimiter = guess_delimiter(reading.lines(file), file.name)
+    return Table(
+        file.name,
+        lambda: named_rows(cells(reading.lines(file), delimiter, file.name), file.name),
+        unit="line",
+        quotes_formulas=True,
+    )
+
+
+def write(results: Results, path: Path) -> None:
+    columns = dict.fromkeys(["id", "title", "text"])
+    for result in results():
+        columns.update(given_columns(result.item))
+    # The byte-order mark makes Excel read UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(map(defused, [*columns, *VERDICT]))
+        for result in results():
+            row = given_columns(result.item)
+            given = [row.get(name, "") for name in columns]
+            writer.writerow(map(defused, given + verdict_cells(result)))
+
+
+def guess_delimiter(lines: Iterable[str], name: str) -> str:
+    """The one that reveals most known column names, and then the most regular table."""
+    start = list(islice(lines, 3 * TOP_ROWS))
+
+    def merit(delimiter: str) -> tuple[int, bool, float, bool]:
+        top = [row for _, row in islice(cells(start, delimiter, name), TOP_ROWS)]
+        if not top:
+            return 0, False, 0, False
+        header, *body = top[header_place(top) :]
+        regular = sum(len(row) == len(header) for row in body) / max(len(body), 1)
+        return names.roles(header), len(header) > 1 and regular > 0.5, regular, len(header) > 1
+
+    return max("\t;,|", key=merit)
+
+
+def cells(lines: Iterable[str], delimiter: str, name: str) -> Grid:
+    """Split lines into cells. A stray quotation mark spoils its own line at most."""
+    feed = _Feed(lines, name)
+    width = 0
+    while True:
+        try:
+            for row in csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True):
+                if len(feed.taken) > 1 and len(row) != width and feed.swallowed(delimiter, width):
+                    raise csv.Error
+                place = feed.accept()
+                if any(map(str.strip, row)) and not (len(row) < 3 and _NOT_DATA.match(row[0])):
+                    width = len(row)
+                    yield place, row
+            return
+        except csv.Error:
+            place, line = feed.retry()
+            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            literal = line.split(delimiter)
+            yield place, literal if len(literal) == width or len(row) < width else row
+
+
+class _Feed:
+    """Lines for the CSV parser, which can be taken back when a row turns out to be broken."""
+
+    def __init__(self, lines: Iterable[str], name: str) -> None:
+        self.lines, self.name = iter(lines), name
+        self.taken: list[str] = []
+        self.returned: deque[str] = deque()
+        self.place = 1
+        self.size = self.retried = 0
+
+    def __iter__(self) -> Iterator[str]:
+        return self
+
+    def __next__(self) -> str:
+        line = self.returned.popleft() if self.returned else next(self.lines)
+        self.taken.append(line)
+        self.size += len(line)
+        if self.size > limits.LINE_CHARACTERS:
+            raise csv.Error
+        return line
+
+    def swallowed(self, delimiter: str, width: int) -> bool:
+        """Whether each line of this row would be a whole row by itself."""
+        return width > 1 and all(line.count(delimiter) >= width - 1 for line in self.taken)
+
+    def accept(self) -> int:
+        place = self.place
+        self.place += len(self.taken)
+        self.taken.clear()
+        self.size = 0
+        return place
+
+    def retry(self) -> tuple[int, str]:
+        """Give the row's first line, and return its other lines to the queue."""
+        line, *others = self.taken
+        self.retried += len(others)
+        if self.retried > 5_000_000 + 10 * self.place:
+            raise InputError(f"From line {self.place}, {self.name} has unpaired quotation marks.")
+        self.returned.extendleft(reversed(others))
+        del self.taken[1:]
+        return self.accept(), line.rstrip("\n")

@@ -1,0 +1,73 @@
+"""PDF, DOCX and plain text files, one item each."""
+
+from threading import Lock
+
+from mlrej.collection import Item
+from mlrej.errors import InputError
+from mlrej.formats import annif, limits
+from mlrej.formats.archives import office_content, open_zip
+from mlrej.formats.files import InputFile
+from mlrej.formats.markup import elements, local_name
+from mlrej.formats.reading import Reading
+
+_PDFIUM = Lock()
+"""PDFium may be used by one thread at a time."""
+_SPACING = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+
+
+def load(file: InputFile, sidecar: InputFile | None, reading: Reading) -> Item:
+    head = file.head()
+    if b"%PDF-" in head[:1024]:
+        text = _pdf(file)
+    elif head.startswith(b"PK\x03\x04"):
+        text = _docx(file)
+    elif file.suffix in (".pdf", ".docx"):
+        raise InputError("The file is damaged, or is not what its name says.")
+    else:
+        text = reading.text(file)
+    item = Item(file.name, text=text.strip())
+    if not item.text:
+        item.columns["note"] = "No text was found in this file. It may be a scan."
+        reading.report.note(f"{file.name} has no text, so it will go to review. It may be a scan.")
+    if sidecar is not None:
+        item.labels = annif.subjects(reading.lines(sidecar), reading)
+    return item
+
+
+def _pdf(file: InputFile) -> str:
+    import pypdfium2
+
+    pages, length = [], 0
+    try:
+        with _PDFIUM, pypdfium2.PdfDocument(file.content()) as document:
+            limits.check(len(document), limits.PDF_PAGES, "pages")
+            for page in document:
+                pages.append(page.get_textpage().get_text_bounded())
+                page.close()
+                length += len(pages[-1])
+                limits.check(length, limits.TEXT_CHARACTERS, "characters in its text")
+    except pypdfium2.PdfiumError as error:
+        raise InputError(f"The PDF is damaged or needs a password. {error}") from error
+    # PDFium marks a hyphen at the end of a line with one of these two characters.
+    return "\n".join(pages).replace("\x02", "").replace("\ufffe", "")
+
+
+def _docx(file: InputFile) -> str:
+    """The paragraphs in order, with those in tables, and without deleted text."""
+    archive = open_zip(office_content(file), file.name)
+    if "word/document.xml" not in archive.namelist():
+        raise InputError("This is not a Word document.")
+    entry = archive.getinfo("word/document.xml")
+    body = InputFile(file.name, file.path, entry.compress_size, None, archive, entry.filename)
+    paragraphs, length = [], 0
+    with body.open() as stream:
+        for paragraph in elements(stream, {"p"}, file.name):
+            runs = (part for run in paragraph.iter() if local_name(run) == "r" for part in run)
+            text = "".join(
+                part.text or "" if local_name(part) == "t" else _SPACING.get(local_name(part), "")
+                for part in runs
+            )
+            length += len(text) + 1
+            limits.check(length, limits.TEXT_CHARACTERS, "characters in its text")
+            paragraphs.append(text)
+    return "\n".join(filter(None, paragraphs))

@@ -1,0 +1,160 @@
+"""The columns of an exported table: writing them, and knowing them again on import."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from mlrej.collection import FeatureRow, Item, Result
+from mlrej.formats.labelcells import NO_LABEL, as_text, join_exactly, split_exactly
+from mlrej.formats.layout import Row
+from mlrej.formats.reading import Reading, ReadOptions
+
+Results = Callable[[], Iterable[Result]]
+
+VERDICT = (
+    "labels", "status", "label_sources", "label_confidences", "label_uris", "suggestions",
+    "reliability",
+)  # fmt: skip
+CONTINUED = " (continued {})"
+_CONTINUATION = re.compile(r"(.*) \(continued \d+\)", re.S)
+_ORIGINAL = " (original)"
+_OURS = re.compile(rf"(id|title|text|features|{'|'.join(VERDICT)})( \(original\))*")
+_FORMULA = re.compile(r"'*\s*[-=+@\uff1d\uff0b\uff0d\uff20]|'*[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
+
+
+def is_decided(result: Result) -> bool:
+    return result.status not in ("review", "unlabelled")
+
+
+def given_columns(item: Item) -> Row:
+    """What the item came with. A column that has one of our names is marked as the original."""
+    row: Row = {"id": item.id, "title": item.title, "text": item.text}
+    for name, cell in item.columns.items():
+        row[name + _ORIGINAL if _OURS.fullmatch(name) else name] = cell
+    if item.features is not None:
+        row["features"] = _features_json(item.features)
+    return row
+
+
+def exported_object(result: Result) -> Row:
+    labels = result.labels if is_decided(result) else ()
+    row = given_columns(result.item)
+    if "features" in row:
+        row["features"] = orjson.Fragment(row["features"])
+    row["labels"] = [each.label for each in labels] if is_decided(result) else None
+    row["status"] = result.status
+    row["label_sources"] = [each.source for each in labels]
+    row["label_confidences"] = [_rounded(each.confidence) for each in labels]
+    row["label_uris"] = [each.uri for each in labels]
+    row["suggestions"] = result.suggestions
+    row["reliability"] = _rounded(result.reliability)
+    return row
+
+
+def verdict_cells(result: Result) -> list[str]:
+    """The cells under `VERDICT`."""
+    labels = result.labels if is_decided(result) else ()
+    confidences = [as_text(_rounded(each.confidence)) for each in labels]
+    uris = [each.uri.replace("|", "%7C") for each in labels]
+    return [
+        join_exactly([each.label for each in labels]) or (NO_LABEL if is_decided(result) else ""),
+        result.status,
+        "|".join([each.source for each in labels]),
+        "|".join(confidences) if any(confidences) else "",
+        "|".join(uris) if any(uris) else "",
+        join_exactly(result.suggestions),
+        as_text(_rounded(result.reliability)),
+    ]
+
+
+def defused(cell: str) -> str:
+    """A cell that a spreadsheet shows as text instead of running it as a formula."""
+    return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _rounded(share: float | None) -> float | None:
+    return None if share is None else round(float(share), 4)
+
+
+def _features_json(row: FeatureRow) -> str:
+    values = orjson.dumps(row.values.copy(), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    if row.indices is None:
+        return values
+    pairs = zip(row.indices.tolist(), values[1:-1].split(","), strict=False)
+    return "{" + ",".join([f'"{index}":{value}' for index, value in pairs]) + "}"
+
+
+def is_export(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of an export, or of the output of `mlrej label`."""
+    return {"labels", "status"} <= set(columns) and (
+        "label_sources" in columns or "reliability" in columns
+    )
+
+
+def options_for(columns: Sequence[str], chosen: ReadOptions) -> ReadOptions:
+    known: dict[str, Any] = {
+        "id_column": "id" if "id" in columns else None,
+        "title_column": "title" if "title" in columns else None,
+        "text_columns": ("text",) if "text" in columns else None,
+        "label_columns": ("labels",),
+        "feature_columns": ("features",) if "features" in columns else (),
+        "label_separator": "|",
+    }
+    return replace(chosen, **{k: v for k, v in known.items() if getattr(chosen, k) is None})
+
+
+def undo_spreadsheet(row: Row, quoted: bool) -> Row:
+    """Join the cells that were too long for a workbook, and undo `defused` if it was `quoted`."""
+    plain: Row = {}
+    for name, cell in row.items():
+        if quoted:
+            name, cell = _rearmed(name), _rearmed(cell)
+        if name.endswith(")") and (part := _CONTINUATION.fullmatch(name)) and part[1] in plain:
+            plain[part[1]] = as_text(plain[part[1]]) + as_text(cell)
+        else:
+            plain[name] = cell
+    return plain
+
+
+def _rearmed(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def restore(item: Item, row: Row, reading: Reading) -> None:
+    """Take an item's status and the sources of its labels from an exported row."""
+    if reading.report.options.label_columns == ("labels",) and isinstance(row.get("labels"), str):
+        item.labels = split_exactly(row["labels"])
+    status = as_text(row.get("status")).strip().lower()
+    if status in ("review", "ask") and "label_sources" not in row:
+        item.labels = None  # `mlrej label` lists its suggestions under "labels".
+    labels = item.labels or ()
+    mark_automatic(item, status, _parts(row.get("label_sources")))
+    if len(uris := _parts(row.get("label_uris"))) == len(labels):
+        for label, uri in zip(labels, uris, strict=True):
+            reading.link(label, uri)
+    item.columns = {
+        name.removesuffix(_ORIGINAL) if _OURS.fullmatch(name) else name: cell
+        for name, cell in item.columns.items()
+        if name not in VERDICT
+    }
+
+
+def mark_automatic(item: Item, status: str, sources: Sequence[str]) -> None:
+    """If the sources no longer line up with the labels, none is trusted to be a person's."""
+    if item.labels is None or (status not in ("automatic", "auto") and "automatic" not in sources):
+        return
+    if len(sources) != len(item.labels):
+        sources = ["automatic"] * len(item.labels)
+    item.automatic = tuple(x for x, s in zip(item.labels, sources, strict=True) if s == "automatic")
+
+
+def _parts(cell: Any) -> list[str]:
+    if isinstance(cell, list):
+        return [as_text(each) for each in cell]
+    return as_text(cell).split("|") if cell else []

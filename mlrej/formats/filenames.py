@@ -1,0 +1,50 @@
+"""Finding the file that a table or a sidecar names, among those that were given and no others."""
+
+import posixpath
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+from mlrej.formats.files import InputFile
+
+_MOST_COMPARED = 50
+
+
+class FileFinder:
+    def __init__(self, files: list[InputFile]) -> None:
+        self.files = files
+        self.by_origin: dict[Path | None, list[InputFile]] = defaultdict(list)
+        self._by_ending: dict[str, list[InputFile]] = defaultdict(list)
+        """Under its last one, two and three path parts and its whole path, with or without suffix."""
+        for file in files:
+            self.by_origin[file.origin].append(file)
+            name = file.name.casefold()
+            for ending in {*_endings(name), *_endings(posixpath.splitext(name)[0])}:
+                self._by_ending[ending].append(file)
+
+    def namesakes(self, file: InputFile) -> list[InputFile]:
+        """The files with the same name in any folder, this one included."""
+        return self._by_ending[file.name.rpartition("/")[2].casefold()]
+
+    def find(self, written: str, source: InputFile) -> InputFile | None:
+        """The one file that `source` means, in any letter case and with any kind of slash."""
+        name = unicodedata.normalize("NFC", written.strip()).replace("\\", "/")
+        near = posixpath.normpath(posixpath.join(posixpath.dirname(source.name), name))
+        for ending in [near.casefold(), *_endings(name.casefold())] if name else ():
+            found = self._by_ending.get(ending, [])
+            if 1 < len(found) <= _MOST_COMPARED:
+                found = [each for each in found if each.origin == source.origin] or found
+                found = [each for each in found if f"/{each.name}".endswith(f"/{name}")] or found
+                found = [each for each in found if each.name == near] or found
+            if found:
+                # "cats/1.jpg" does not mean dogs/1.jpg.
+                is_elsewhere = (
+                    "/" in name and "/" not in ending and len(self.namesakes(found[0])) > 1
+                )
+                return found[0] if len(found) == 1 and not is_elsewhere else None
+        return None
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return list(dict.fromkeys([path, *("/".join(parts[-count:]) for count in (3, 2, 1))]))

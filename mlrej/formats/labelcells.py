@@ -1,0 +1,139 @@
+"""The ways in which a table's cell lists labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+NO_LABEL = "(none)"
+"""A cell that says "no label applies". An empty one says "not labelled yet"."""
+YES = frozenset(
+    {"1", "1.0", "1.00", "1,0", "+1", "true", "yes", "y", "x", "✓", "ja", "wahr", "oui"}
+)
+NO = frozenset({"0", "0.0", "0.00", "0,0", "-1", "false", "no", "n", "nein", "falsch", "non"})
+BLANK = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+"""A missing number or yes/no mark. As a label or a text, each of these is kept."""
+
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+_LIST = re.compile(rf"[\[({{]\s*+(?:{_QUOTED}[\s,]*+)++[\])}}]|\[[\d\s,]*\]")
+_URIS = re.compile(r"(?:(?:<[^<>\s]++>|https?://[^\s|;,<>]++)(?:\s++|$))++")
+_DATES = r"(?:ca\. |b\. |d\. )?\d{3,4}\??-(?:\d{3,4})?"
+# A quoted label, a name with life dates, or anything up to a comma that is outside brackets.
+_COMMA_PART = re.compile(
+    rf'\s*+(?:"([^"]++)"|([^,]++, [^,]++, {_DATES}|(?:\([^()]*+\)|\d,\d{{3}}\b|[^,])++))'
+)
+
+
+def as_text(value: Any) -> str:
+    """A cell of any type, as a person would have typed it."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    if isinstance(value, bool | list | dict):
+        return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS).decode()
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def labels_in(cell: Any, separator: str) -> tuple[str, ...] | None:
+    if isinstance(cell, list):
+        return tuple([each if type(each) is str else _name(each) for each in cell])
+    if isinstance(cell, dict):
+        if not _name(cell):
+            return tuple(name for name, mark in cell.items() if as_text(mark).lower() in YES)
+        return (_name(cell),)
+    return _split(as_text(cell), separator)
+
+
+def _name(label: Any) -> str:
+    if isinstance(label, dict):
+        return as_text(label.get("label") or label.get("name") or label.get("uri"))
+    return as_text(label)
+
+
+@lru_cache(maxsize=4096)
+def _split(cell: str, separator: str) -> tuple[str, ...] | None:
+    cell = cell.strip()
+    if cell.lower() == NO_LABEL:
+        return ()
+    if _LIST.fullmatch(cell):
+        return tuple(map(_unquote, re.findall(rf"{_QUOTED}|\d+", cell)))
+    if _URIS.fullmatch(cell):
+        return tuple(uri.strip("<>") for uri in cell.split())
+    if separator == ",":
+        parts = [part for line in cell.split("\n") for part in _comma_parts(line)]
+    else:
+        parts = (cell.replace(separator, "\n") if separator else cell).split("\n")
+    return tuple(filter(None, map(str.strip, parts))) or None
+
+
+def _comma_parts(cell: str) -> list[str]:
+    if cell.startswith("[") and cell.endswith("]"):
+        cell = cell[1:-1]
+    return [(quoted or plain).strip() for quoted, plain in _COMMA_PART.findall(cell)]
+
+
+def _unquote(written: str) -> str:
+    if written.isdigit():
+        return written
+    try:
+        return str(orjson.loads(written))
+    except orjson.JSONDecodeError:
+        return re.sub(r"\\(.)", r"\1", written[1:-1])
+
+
+def join_exactly(labels: Iterable[str]) -> str:
+    """The notation of exports: labels between bars, with a backslash before a label's own bar."""
+    cell = "|".join([label.replace("\\", "\\\\").replace("|", "\\|") for label in labels])
+    return "\\" + cell if cell.lower() == NO_LABEL else cell
+
+
+def split_exactly(cell: str) -> tuple[str, ...] | None:
+    if cell.strip().lower() == NO_LABEL:
+        return ()
+    parts = re.findall(r"(?:\\.|[^|])+", cell.strip())
+    return tuple([re.sub(r"\\([\\|(])", r"\1", p) if "\\" in p else p for p in parts]) or None
+
+
+def guess_separator(cells: Iterable[str]) -> str:
+    """What separates the labels in these cells of one column; "" if nothing does."""
+    plain = [cell.strip() for cell in cells if not _LIST.fullmatch(cell.strip())]
+    counts = {mark: sum(mark in cell for cell in plain) for mark in "|;\t,\n"}
+    # Labels themselves often hold commas, sometimes semicolons, and hardly ever bars.
+    strong = max("|\t;", key=lambda mark: counts[mark] * (1 if mark == ";" else 20))
+    if counts[","] > 20 * (counts[strong] + counts["\n"]) and _commas_separate(plain):
+        return ","
+    if counts[strong]:
+        return strong
+    return " " if not counts[","] and _spaces_separate(plain) else ""
+
+
+def _commas_separate(cells: list[str]) -> bool:
+    """Tell "History, Art" from "Art, Modern": only a real label also comes first or alone."""
+    lists = [parts for cell in dict.fromkeys(cells) if (parts := _comma_parts(cell))]
+    several = [parts for parts in lists if len(parts) > 1]
+    if not several:
+        return False
+    leading = {parts[0].casefold() for parts in lists}
+    later = [part for parts in several for part in parts[1:]]
+    unspaced = sum(bool(re.search(r'\D,\S|",|^[\d,]+$', cell)) for cell in set(cells))
+    lower_case = sum(all(map(str.islower, parts)) for parts in several)
+    long_lists = sum(len(parts) > 2 and " and " not in f" {parts[-1]}" for parts in several)
+    return (
+        sum(part.casefold() in leading for part in later) >= 0.3 * len(later)
+        or max(unspaced, lower_case) > 0.6 * len(several)
+        or long_lists > max(2, 0.5 * len(lists))
+    )
+
+
+def _spaces_separate(cells: list[str]) -> bool:
+    """Tell "haze primary water" from "World history": few words make many different cells."""
+    distinct = set(cells)
+    words = Counter(word for cell in distinct for word in cell.split())
+    alike = all(cell.islower() for cell in distinct if cell) or not any(map(str.isalpha, words))
+    return alike and len(distinct) >= max(8, 1.5 * len(words))

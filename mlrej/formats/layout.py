@@ -1,0 +1,251 @@
+"""Guessing which of a table's columns hold the ID, the text, the labels and the features."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from mlrej.errors import InputError
+from mlrej.formats import names
+from mlrej.formats.archives import natural_order
+from mlrej.formats.labelcells import BLANK, NO, YES, as_text, guess_separator, labels_in
+from mlrej.formats.numbers import looks_numeric
+from mlrej.formats.reading import ReadOptions
+
+Row = dict[str, Any]
+
+
+class Column:
+    """What a sample of rows shows about one column."""
+
+    def __init__(self, name: str, rows: list[Row]) -> None:
+        self.name = name
+        self.rows = rows
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return [text for row in self.rows if (text := as_text(row.get(self.name)).strip())]
+
+    @cached_property
+    def values(self) -> set[str]:
+        return {cell.lower() for cell in set(self.cells)} - BLANK
+
+    @cached_property
+    def is_marks(self) -> bool:
+        """Yes or no in each row, but for the odd slip of the pen."""
+        odd = self.values - YES - NO
+        slips = sum(cell.lower() in odd for cell in self.cells) if len(odd) < 3 else len(self.cells)
+        few = slips <= max(len(self.cells) > 3, len(self.cells) // 50)
+        return bool(self.values - odd) and few and not any(map(looks_numeric, odd))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        some = [cell for cell in self.cells[:40] if cell.lower() not in BLANK]
+        return self.is_marks or 2 * sum(map(looks_numeric, some)) > len(some)
+
+    @cached_property
+    def is_lists(self) -> bool:
+        return any(isinstance(row.get(self.name), list | dict) for row in self.rows)
+
+    @cached_property
+    def variety(self) -> float:
+        return len(self.values) / max(len(self.cells), 1)
+
+    @cached_property
+    def words(self) -> float:
+        """In an average cell. Two characters of a script without spaces count as a word."""
+        some = [cell[:500] for cell in self.cells[:40]]
+        count = sum(len(re.findall(r"[\u3000-\u9fff]{1,2}|[^\W\d]\S*", cell)) for cell in some)
+        return count / max(len(some), 1)
+
+
+@dataclass(frozen=True)
+class Layout:
+    id_column: str
+    title_column: str
+    text_columns: tuple[str, ...]
+    label_columns: tuple[str, ...]
+    feature_columns: tuple[str, ...]
+    label_separator: str
+    marks: bool
+    """Each label column stands for one label."""
+
+
+def guess_layout(
+    columns: Sequence[str], rows: list[Row], options: ReadOptions, file_column: str | None = None
+) -> Layout:
+    """Fill in what `options` leave open. A table with a `file_column` describes other files."""
+    table = {name: Column(name, rows) for name in columns}
+    free = dict(table)
+
+    def take(chosen: Iterable[str]) -> tuple[str, ...]:
+        taken = tuple(_find(name, table) for name in chosen if name)
+        for name in taken:
+            free.pop(name, None)
+        return taken
+
+    given_id, given_title = take([options.id_column or ""]), take([options.title_column or ""])
+    text = take(options.text_columns or ())
+    labels = take(options.label_columns or ())
+    features = take(options.feature_columns or ())
+    id_ = take(_id(free)) if options.id_column is None else given_id
+    take([file_column or ""])
+    if options.label_columns is None:
+        labels = take(_named_labels(free))
+    title = given_title
+    if options.title_column is None:
+        title = take(_filled_first(free, names.TITLE + names.NAME)[:1])
+    if options.text_columns is None:
+        named = names.called(free, names.TEXT)
+        text = take(n for n in named if not _repeats(table[n], labels) and not _is_code(table[n]))
+
+    numeric = [name for name, column in free.items() if _is_measure(column)]
+    measures = sum(not table[name].is_marks for name in numeric)
+    vectors = [name for name in names.called(free, names.FEATURES) if _is_vectors(table[name])]
+    titled = any(names.key(name) not in names.NAME or table[name].words >= 4 for name in title)
+    prose = _prose(free, labels, 8 if titled else 3) if options.text_columns is None else []
+    worded = any(table[name].cells for name in text) or ((titled or prose) and measures < 10)
+    is_numeric = bool(features) or (
+        options.feature_columns is None
+        and file_column is None
+        and (bool(vectors) or (bool(numeric) and not worded and (measures > 0 or not title)))
+    )
+    if options.label_columns is None and not labels:
+        labels = take(_marks(free, numeric if is_numeric and not vectors else None))
+        labels = labels or take(_listed_labels(free, alone=file_column is not None))
+    if is_numeric and not features:
+        # By name, so that a second file with its columns in another order gives the same rows.
+        features = take(vectors[:1] or sorted((n for n in numeric if n in free), key=natural_order))
+    if not is_numeric and not text and file_column is None and options.text_columns is None:
+        text = take(_prose(free, labels, 8 if title else 1))
+
+    marks = all(table[name].is_marks or not table[name].values for name in labels) and (
+        len(labels) > 1 or any(names.key(name) not in names.LABELS for name in labels)
+    )
+    marks = marks and any(table[name].values for name in labels)
+    separator = options.label_separator
+    if separator is None:
+        listing = [] if marks else [table[name] for name in labels]
+        cells = (row.get(column.name) for column in listing for row in rows)
+        separator = guess_separator(cell for cell in cells if isinstance(cell, str))
+    return Layout("".join(id_), "".join(title), text, labels, features, separator, marks)
+
+
+def _find(name: str, table: dict[str, Column]) -> str:
+    if name in table:
+        return name
+    for column in table:
+        if column.casefold() == name.strip().casefold():
+            return column
+    raise InputError(f"There is no column '{name}'. The columns are: {listed(table)}.")
+
+
+def listed(columns: Iterable[str]) -> str:
+    """A list of names that is short enough for a message."""
+    every = [name[:40] for name in columns]
+    return ", ".join(every[:12]) + (f" and {len(every) - 12:,} more" if len(every) > 12 else "")
+
+
+def _filled_first(free: dict[str, Column], known: list[str]) -> list[str]:
+    found = names.called(free, known)
+    return sorted(found, key=lambda name: not free[name].cells) if len(found) > 1 else found
+
+
+def _id(free: dict[str, Column]) -> list[str]:
+    def is_unique(name: str) -> bool:
+        column = free[name]
+        return column.variety > 0.9 and len(column.cells) > 0.9 * len(column.rows)
+
+    known = names.called(free, names.ID)
+    sure = [n for n in known if names.key(n) in names.ID[:6] and not free[n].is_lists][:1]
+    others = [name for name in free if _ID_ENDING.search(name)]
+    return sure or [name for name in known + others if is_unique(name)][:1]
+
+
+_ID_ENDING = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
+
+
+def _named_labels(free: dict[str, Column]) -> list[str]:
+    named = _filled_first(free, names.LABELS)
+    group = [name for name in named if names.key(name) == names.key(named[0])]
+    if all(free[name].is_marks for name in group) and sum(c.is_marks for c in free.values()) > 1:
+        return []  # "Genre" or "Class1" is then one label among others.
+    return group
+
+
+def _marks(free: dict[str, Column], numeric: list[str] | None) -> list[str]:
+    """The yes/no columns that stand for labels. Among features, they are together at one end."""
+    marks = [name for name, column in free.items() if column.is_marks]
+    marked = [name for name in marks if names.MARKED_AS_LABEL.match(name)]
+    if len(marked) > 1 or (numeric and [names.key(name) for name in marked] == ["label"]):
+        return marked
+    if numeric is not None:
+        last = list(takewhile(lambda name: free[name].is_marks, reversed(numeric)))[::-1]
+        first = list(takewhile(lambda name: free[name].is_marks, numeric))
+        marks = [] if len(last) == len(numeric) else max(last, first, key=len)
+    return marks if len(marks) > 1 else names.called(marks, names.LABELS)
+
+
+def _listed_labels(free: dict[str, Column], alone: bool) -> list[str]:
+    """A column of an unknown name whose cells list short terms that come up again and again."""
+    for name, column in free.items():
+        if names.ABOUT_THE_BOOK.search(names.key(name)) or column.is_numeric or not column.cells:
+            continue
+        if re.search("suggest|predict", names.key(name)):
+            continue
+        separator = guess_separator(column.cells)
+        terms = [term for cell in column.cells for term in labels_in(cell, separator) or ()]
+        is_short = sum(len(term.split()) for term in terms) <= 4 * len(terms)
+        is_list = len(terms) > len(column.cells) and len(set(terms)) <= 0.8 * len(terms)
+        is_named = bool(re.search("label|subject|keyword|topic|categor", names.key(name)))
+        if is_short and (
+            is_named or (is_list and not column.is_lists) or (alone and len(free) == 1)
+        ):
+            return [name]
+    return []
+
+
+def _prose(free: dict[str, Column], labels: tuple[str, ...], least_words: int) -> list[str]:
+    """The wordiest column that does not give the labels away."""
+    candidates = [
+        column
+        for name, column in free.items()
+        if not names.ABOUT_SUBJECTS.search(names.key(name))
+        and not names.ABOUT_THE_BOOK.search(names.key(name))
+        and not column.is_numeric
+        and not column.is_lists
+        and column.words >= least_words
+        and column.variety > 0.6
+        and not _repeats(column, labels)
+    ]
+    return [max(candidates, key=lambda column: column.words).name] if candidates else []
+
+
+def _repeats(column: Column, labels: tuple[str, ...]) -> bool:
+    """Whether a column says little but the labels over again."""
+    verdicts = []
+    for row in column.rows[:50]:
+        told = set(re.findall(r"\w+", " ".join(as_text(row.get(n)) for n in labels).lower()))
+        words = re.findall(r"\w+", as_text(row.get(column.name))[:500].lower())
+        if told and words:
+            verdicts.append(sum(word in told for word in words) > 0.6 * len(words))
+    return names.key(column.name) != "text" and sum(verdicts) > max(2, 0.8 * len(verdicts))
+
+
+def _is_code(column: Column) -> bool:
+    return names.key(column.name) != "text" and column.is_numeric
+
+
+def _is_measure(column: Column) -> bool:
+    """Numeric, and neither a row number nor an ID."""
+    is_counter = re.fullmatch(r"unnamed.*|index|row|no\.?|nr\.?|#", column.name, re.I)
+    is_id = names.key(column.name) in names.ID or _ID_ENDING.search(column.name)
+    return not is_counter and not is_id and column.is_numeric
+
+
+def _is_vectors(column: Column) -> bool:
+    return bool(column.cells) and bool(re.match(r'\[\s*-?\d|\{("\d|\})', column.cells[0]))

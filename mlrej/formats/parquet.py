@@ -1,0 +1,32 @@
+"""Parquet."""
+
+import io
+
+import pyarrow
+from pyarrow.parquet import ParquetFile
+
+from mlrej.errors import InputError
+from mlrej.formats import limits
+from mlrej.formats.files import InputFile
+from mlrej.formats.reading import Reading
+from mlrej.formats.table import Rows, Table
+
+
+def table(file: InputFile, reading: Reading) -> Table:
+    return Table(file.name, lambda: _rows(file))
+
+
+def _rows(file: InputFile) -> Rows:
+    is_plain = file.archive is None and not file.name.lower().endswith(".gz")
+    try:
+        with file.path.open("rb") if is_plain else io.BytesIO(file.content()) as stream:
+            parquet = ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
+            facts = parquet.metadata
+            unpacked = sum(facts.row_group(n).total_byte_size for n in range(facts.num_row_groups))
+            # Runs of one value take no room at all in the file, so the cells count too.
+            unpacked = max(unpacked, facts.num_rows * facts.num_columns * 8)
+            limits.check_unpacked(unpacked, file.size, file.name)
+            batches = parquet.iter_batches(batch_size=256, use_threads=False)
+            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+    except (OSError, OverflowError, UnicodeError, pyarrow.ArrowException) as error:
+        raise InputError(f"{file.name} is damaged or incomplete: {error}") from error

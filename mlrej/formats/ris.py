@@ -1,0 +1,106 @@
+"""RIS. Records are kept line by line, so that an export changes only their keywords."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mlrej.collection import Item, Record, Result
+from mlrej.formats import limits
+from mlrej.formats.exports import Results, is_decided, mark_automatic
+from mlrej.formats.files import InputFile
+from mlrej.formats.reading import Reading
+
+Fields = list[tuple[str, str]]
+
+_TAG = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s\s-|\s-(?=\s|$))\s?(.*)")
+_NOTE = "mlrej "
+_COLUMNS = {
+    "author": ("AU", "A1"),
+    "year": ("PY", "Y1"),
+    "published in": ("T2", "JO", "JF"),
+    "doi": ("DO",),
+}
+
+
+def read(file: InputFile, reading: Reading) -> Iterator[Item]:
+    for number, fields in enumerate(_records(reading.lines(file), file.name), 1):
+        if len(fields) > 1:
+            yield _item(fields, number, reading)
+        else:
+            reading.report.skip(f"{file.name}, record {number}", "the record is empty")
+
+
+def write(results: Results, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="\r\n") as file:
+        for result in results():
+            file.write(_written(_exported(result)) + "\n")
+
+
+def _records(lines: Iterable[str], name: str) -> Iterator[Fields]:
+    fields: list[tuple[str, list[str]]] = []
+    size = 0
+    for line in lines:
+        found = _TAG.match(line)
+        if found and found[1] in ("TY", "ER") and fields:
+            yield [(tag, "\n".join(parts)) for tag, parts in fields]
+            fields, size = [], 0
+        if found and (fields or found[1] != "ER"):
+            fields.append((found[1], [found[2].strip()]))
+        elif fields and line.strip():
+            fields[-1][1].append(line.strip())  # EndNote leaves a field's later lines untagged.
+        size += len(line) if fields else 0
+        if size > limits.LINE_CHARACTERS:
+            limits.check(size, limits.LINE_CHARACTERS, f"characters in one record of {name}")
+    if fields:
+        yield [(tag, "\n".join(parts)) for tag, parts in fields]
+
+
+def _written(fields: Fields) -> str:
+    return "".join(f"{tag}  - {value}\n" for tag, value in [*fields, ("ER", "")])
+
+
+def _item(fields: Fields, number: int, reading: Reading) -> Item:
+    by_tag: dict[str, list[str]] = {}
+    for tag, value in fields:
+        if value:
+            by_tag.setdefault(tag, []).append(value)
+
+    def values(*tags: str) -> list[str]:
+        return next((by_tag[tag] for tag in tags if tag in by_tag), [])
+
+    id_ = "".join(values("ID", "AN", "DO")[:1]).partition("\n")[0]
+    title = " ".join("".join(values("TI", "T1", "CT", "BT")[:1]).split())
+    item = Item(id_ or str(number), title, "\n".join(values("AB", "N2")), numbered=not id_)
+    item.record = Record("ris", _written(fields).encode())
+    item.columns = {
+        name: "; ".join(values(*tags)) for name, tags in _COLUMNS.items() if values(*tags)
+    }
+    keywords = [line for value in values("KW") for line in value.split("\n")]
+    notes = dict(
+        n.removeprefix(_NOTE).partition(": ")[::2] for n in values("N1") if n.startswith(_NOTE)
+    )
+    if status := notes.get("status"):
+        item.labels = tuple(keywords) or (None if status in ("review", "unlabelled") else ())
+        mark_automatic(item, status, notes.get("keyword sources", "").split())
+    else:
+        if len(keywords) == 1:
+            keywords = keywords[0].split(";")
+        # MEDLINE stars the main topics, which are the same headings all the same.
+        item.labels = tuple(re.sub(r"(^|(?<=/))\*", "", each) for each in keywords) or None
+    return item
+
+
+def _exported(result: Result) -> Fields:
+    item = result.item
+    if item.record and item.record.format == "ris":
+        given = next(_records(item.record.data.decode().split("\n"), item.id))
+    else:
+        own = (("TY", "GEN"), ("ID", item.id), ("TI", item.title), ("AB", item.text))
+        given = [(tag, " ".join(value.split())) for tag, value in own if value]
+    fields = [(t, v) for t, v in given if t != "KW" and not (t == "N1" and v.startswith(_NOTE))]
+    labels = result.labels if is_decided(result) else ()
+    fields += [("KW", " ".join(each.label.split())) for each in labels]
+    fields.append(("N1", f"{_NOTE}status: {result.status}"))
+    if labels:
+        fields.append(("N1", f"{_NOTE}keyword sources: {' '.join(x.source for x in labels)}"))
+    return fields

@@ -1,0 +1,75 @@
+"""Refusing a small workbook that claims a vast sheet, which the parser would lay out in memory."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from io import BytesIO
+from typing import IO
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from mlrej.errors import InputError
+from mlrej.formats import limits
+from mlrej.formats.markup import elements, local_name
+
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Za-z]+)(\d{1,9})["'][^>]*(?<!/)>"""
+)
+
+
+def check_extent(content: BytesIO, name: str) -> None:
+    cells = 0
+    if is_zipfile(content):
+        try:
+            archive = ZipFile(content)
+            for member in archive.namelist():
+                with archive.open(member) as stream:
+                    if member == "content.xml":
+                        cells += _open_document_cells(stream, name)
+                    elif member.lower().endswith(".xml"):
+                        cells += _excel_cells(stream)
+        except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+            raise InputError(f"{name} is damaged or incomplete: {error}") from error
+    limits.check(cells, limits.SHEET_CELLS, f"cells, counting empty ones, in {name}")
+    content.seek(0)
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    while block := stream.read(limits.MB):
+        yield rest + block
+        rest = block[-1000:]
+
+
+def _excel_cells(stream: IO[bytes]) -> int:
+    height = width = 0
+    for block in _blocks(stream):
+        if found := _FILLED_CELL.findall(block):
+            columns, rows = map(set, zip(*found, strict=True))
+            height = max(height, *map(int, rows))
+            for letters in columns:
+                width = max(
+                    width, sum((c - 64) * 26**n for n, c in enumerate(letters.upper()[:-6:-1]))
+                )
+    return height * width
+
+
+def _open_document_cells(stream: IO[bytes], name: str) -> int:
+    """Rows and cells may each say that they repeat, by any number."""
+
+    def repeats(attributes: dict[str, str], what: str) -> int:
+        written = next((v for k, v in attributes.items() if k.endswith(f"{what}-repeated")), "1")
+        return int(written[:18]) if written.isdecimal() else 1
+
+    cells = height = width = row_number = 0
+    for element in elements(stream, {"table-row", "table"}, name):
+        if local_name(element) == "table":
+            cells += height * width
+            height = width = row_number = 0
+            continue
+        row_number += repeats(element.attrib, "rows")
+        column = 0
+        for cell in element:
+            column += repeats(cell.attrib, "columns")
+            if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
+                height, width = row_number, max(width, column)
+    return cells

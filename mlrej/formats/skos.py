@@ -1,0 +1,113 @@
+"""SKOS in Turtle, N-Triples or RDF/XML."""
+
+import logging
+import re
+from collections import defaultdict
+from html import unescape
+from typing import Any
+
+from rdflib import OWL, RDF, SKOS, Graph, Literal, URIRef
+from rdflib.store import Store
+
+from mlrej.errors import InputError
+from mlrej.formats import limits
+from mlrej.vocabulary import Label
+
+_XL = "http://www.w3.org/2008/05/skos-xl#"
+_NAMES = {
+    SKOS.prefLabel: "name", URIRef(_XL + "prefLabel"): "name", URIRef(_XL + "literalForm"): "form",
+    SKOS.altLabel: "synonym", SKOS.hiddenLabel: "synonym", URIRef(_XL + "altLabel"): "synonym",
+    SKOS.scopeNote: "note", SKOS.definition: "definition", SKOS.notation: "notation",
+    SKOS.broader: "broader", SKOS.narrower: "narrower", RDF.type: "type", OWL.deprecated: "retired",
+}  # fmt: skip
+_PLAIN_ENTITY = re.compile(r"""<!ENTITY\s+[\w.-]+\s+("[^"&%<]{0,200}"|'[^'&%<]{0,200}')\s*>""")
+
+logging.getLogger("rdflib").addHandler(logging.NullHandler())
+
+
+class _Facts(Store):
+    """Keeps only the statements that are needed, in far less time and memory than a graph."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.about: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
+        subject, predicate, value = triple
+        if (name := _NAMES.get(predicate)) == "narrower":
+            self.about[value]["broader"].append(subject)
+        elif name:
+            self.about[subject][name].append(value)
+
+    def texts(self, subject: Any, name: str, language: str | None = None) -> list[str]:
+        """Those in a language or in none. SKOS-XL labels are followed to their words."""
+        values = self.about.get(subject, {}).get(name, [])
+        return [
+            unescape(str(each)) if "&amp;" in each else str(each)
+            for each in self.literals(values)
+            if language is None or (each.language or language).lower() == language
+        ]
+
+    def literals(self, values: list[Any]) -> list[Literal]:
+        forms = (
+            [v] if isinstance(v, Literal) else self.about.get(v, {}).get("form", []) for v in values
+        )
+        return [each for group in forms for each in group if isinstance(each, Literal)]
+
+
+def read(text: str, name: str) -> dict[str, list[Label]]:
+    facts = _parse(text, name)
+    found = defaultdict(list)
+    for concept, about in list(facts.about.items()):
+        types = set(about.get("type", ()))
+        if "true" in facts.texts(concept, "retired") or (types and SKOS.Concept not in types):
+            continue
+        names = {
+            (each.language or "").lower(): str(each)
+            for each in facts.literals(about.get("name", []))
+        }
+        for language, label in names.items():
+            broader = (facts.texts(each, "name", language)[:1] for each in about.get("broader", ()))
+            notes = facts.texts(concept, "note", language) or facts.texts(
+                concept, "definition", language
+            )
+            found[language].append(
+                Label(
+                    label,
+                    str(concept) if isinstance(concept, URIRef) else "",
+                    "".join(facts.texts(concept, "notation")[:1]),
+                    tuple(dict.fromkeys(facts.texts(concept, "synonym", language))),
+                    tuple(dict.fromkeys(each for group in broader for each in group)),
+                    " ".join(notes),
+                )
+            )
+    # A label without a language belongs to every language.
+    neutral = found.pop("", []) if len(found) > 1 else []
+    for labels in found.values():
+        have = {label.uri for label in labels}
+        labels += [label for label in neutral if label.uri not in have]
+        labels.sort(key=lambda label: label.uri)
+    return dict(found)
+
+
+def _parse(text: str, name: str) -> _Facts:
+    is_xml = bool(re.match(r"\s*<(\?xml|!|(\w+:)?RDF\s)", text))
+    if is_xml:
+        # Protégé abbreviates namespaces by entities. Short ones that hold no others do no harm.
+        if text.count("<!ENTITY") > len(_PLAIN_ENTITY.findall(text)):
+            raise InputError(
+                f"{name} declares nested or external XML entities, which are not allowed."
+            )
+        if "<!ENTITY" in text:
+            limits.check(text.count("&"), len(text) // 20, f"XML entities in {name}")
+        text = re.sub(r"^\s*<\?xml[^>]*>", "", text)
+    facts = _Facts()
+    try:
+        Graph(facts).parse(
+            data=text, format="xml" if is_xml else "turtle", publicID="urn:vocabulary:/"
+        )
+    except Exception as error:  # rdflib's parsers raise many kinds.
+        raise InputError(
+            f"{name} is not valid {'RDF/XML' if is_xml else 'Turtle'}: {str(error)[:200]}"
+        ) from error
+    return facts

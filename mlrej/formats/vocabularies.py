@@ -1,0 +1,139 @@
+"""Vocabularies: SKOS, Annif's TSV and CSV, any table of labels, or a plain list."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from mlrej.errors import InputError
+from mlrej.formats import limits, names
+from mlrej.formats.archives import ZIP, gather
+from mlrej.formats.checks import tidy_label
+from mlrej.formats.delimited import cells, guess_delimiter
+from mlrej.formats.files import InputFile
+from mlrej.formats.reading import Reading, ReadOptions, Report
+from mlrej.vocabulary import Label
+
+_RDF = re.compile(
+    r"\s*(#.*\s+)*+(@prefix|@base|(?i:prefix|base)\s+\S*\s*<|<\?xml|<!|<rdf:|<\S+>\s+(<\S+>|a)\s+\S+\s*[.;,\"])|\s*<\S+>\s+<\S+>\s+\""
+)
+_NAME = re.compile(
+    r"(?:pref(?:erred)?[ _]?)?(?:labels?|terms?|names?|subjects?|headings?)(?:[_@ ]([a-z]{2,3}(?:-\w+)?))?",
+    re.I,
+)
+_OTHER_COLUMNS = {
+    "uri": ["uri", "url", "id", "identifier"],
+    "notation": ["notation", "code"],
+    "synonyms": ["synonyms", "synonym", "altlabel", "altlabels", "usedfor"],
+    "broader": ["broader", "broaderterm", "broaderterms", "parent"],
+    "note": ["note", "scopenote", "definition", "description"],
+}
+
+ByLanguage = dict[str, list[Label]]
+"""A file that names no language has the one key ""."""
+
+
+def read_languages(path: Path) -> ByLanguage:
+    """The vocabulary in each of its languages, the fullest first."""
+    reading = Reading(ReadOptions(), Report())
+    files = list(gather(path, reading.report))
+    if len(files) != 1:
+        raise InputError(f"A vocabulary is one file, and {path.name} holds {len(files)}.")
+    file = files[0]
+    if file.head().startswith((*ZIP, b"\xd0\xcf\x11\xe0")):
+        from mlrej.formats.workbook import best_grid
+
+        found = _table([row for _, row in best_grid(file, reading)()])
+    elif _RDF.match((text := reading.text(file))[:10_000]) or file.suffix in (
+        ".ttl",
+        ".rdf",
+        ".nt",
+    ):
+        from mlrej.formats import skos
+
+        found = skos.read(text, file.name)
+    else:
+        found = _table(_rows(text, file))
+    if not any(found.values()):
+        raise InputError(f"No labels were found in {file.name}.")
+    order = sorted(found, key=lambda language: (-len(found[language]), language != "en", language))
+    return {language: found[language] for language in order if found[language]}
+
+
+def choose(found: ByLanguage, language: str | None) -> list[Label]:
+    if language is None or list(found) == [""]:
+        fullest = next(iter(found))
+        language = "en" if len(found.get("en", ())) >= 0.9 * len(found[fullest]) else fullest
+    if language.lower() not in found:
+        raise InputError(f"The vocabulary is not in '{language}'. It is in: {', '.join(found)}.")
+    labels = found[language.lower()]
+    limits.check(len(labels), limits.LABELS, "labels in the vocabulary")
+    return _distinct(labels)
+
+
+def _distinct(labels: list[Label]) -> list[Label]:
+    """Labels go by name, so a later concept of the same name gets its notation or URI added."""
+    by_name: dict[str, Label] = {}
+    for label in labels:
+        name = tidy_label(label.name)
+        if name in by_name and label.uri and label.uri != by_name[name].uri:
+            marks = (label.notation, re.split("[/#]", label.uri)[-1], label.uri)
+            name = next((new for m in marks if m and (new := f"{name} ({m})") not in by_name), name)
+        if name:
+            by_name.setdefault(name, replace(label, name=name))
+    return list(by_name.values())
+
+
+def _rows(text: str, file: InputFile) -> list[list[str]]:
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("```")]
+    if any("\0" in line for line in lines[:50]):
+        raise InputError(f"{file.name} is not SKOS, a table or a list of labels.")
+    if lines and re.match(r"\s*<[^<>\s]+>\s*\t", lines[0]):
+        return [line.split("\t") for line in lines]
+    delimiter = guess_delimiter(lines, file.name)
+    rows = [row for _, row in cells(text.splitlines(keepends=True), delimiter, file.name)]
+    has_header = _header_place(rows) is not None
+    has_uris = bool(rows) and bool(re.match(r"<?https?://", rows[0][0]))
+    if delimiter == "\t" or has_uris or (has_header and len(rows[_header_place(rows) or 0]) > 1):
+        return rows
+    # In a plain list, commas are part of the labels.
+    return [row for _, row in cells(lines, "\t", file.name)]
+
+
+def _header_place(rows: list[list[str]]) -> int | None:
+    for place, row in enumerate(rows[:10]):
+        filled = [cell.strip() for cell in row if cell.strip()]
+        known = [c for c in filled if any(names.key(c) in each for each in _OTHER_COLUMNS.values())]
+        if any(map(_NAME.fullmatch, filled)) and (place == 0 or known):
+            return place
+    return None
+
+
+def _table(rows: list[list[str]]) -> ByLanguage:
+    place = _header_place(rows)
+    if place is None:
+        width = Counter(sum(bool(c.strip()) for c in row) for row in rows).most_common(1)
+        header = ["uri", "label", "notation"] if width and width[0][0] > 1 else ["label"]
+    else:
+        header, rows = [cell.strip() for cell in rows[place]], rows[place + 1 :]
+    columns = {
+        role: "".join(names.called(header, known)[:1]) for role, known in _OTHER_COLUMNS.items()
+    }
+    languages = {
+        (m[1] or "").lower(): name for name in reversed(header) if (m := _NAME.fullmatch(name))
+    }
+    found: ByLanguage = {language: [] for language in languages}
+    for row in rows:
+        given = {name: cell.strip() for name, cell in zip(header, row, strict=False) if name}
+        uri, notation, synonyms, broader, note = (given.get(name, "") for name in columns.values())
+        for language, name in languages.items():
+            if given.get(name):
+                label = Label(
+                    given[name], uri.strip("<>"), notation, _list(synonyms), _list(broader), note
+                )
+                found[language].append(label)
+    return found
+
+
+def _list(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, re.split(r"[|;\n]", cell))))

@@ -1,0 +1,140 @@
+"""XLSX, XLS and ODS."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime, time
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mlrej.collection import Result
+from mlrej.errors import InputError, LimitError
+from mlrej.formats import names
+from mlrej.formats.archives import office_content
+from mlrej.formats.exports import CONTINUED, VERDICT, Results, given_columns, verdict_cells
+from mlrej.formats.files import InputFile
+from mlrej.formats.grid import TOP_ROWS, Grid, named_rows
+from mlrej.formats.labelcells import as_text
+from mlrej.formats.layout import listed
+from mlrej.formats.reading import Reading
+from mlrej.formats.sheetsize import check_extent
+from mlrej.formats.table import Table
+
+CELL_CHARACTERS = 16_000
+"""Excel holds 32,767 in a cell, and counts some characters twice."""
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+
+
+def table(file: InputFile, reading: Reading) -> Table:
+    grid = best_grid(file, reading)
+    return Table(file.name, lambda: named_rows(grid(), file.name))
+
+
+def best_grid(file: InputFile, reading: Reading) -> Callable[[], Grid]:
+    """The chosen sheet, else the one that looks most like a collection."""
+    content = office_content(file)
+    check_extent(content, file.name)
+    sheets = _sheets(content, file.name)
+    reading.choices["sheet"] = list(sheets)
+    name = reading.options.sheet or max(sheets, key=lambda each: _merit(sheets[each]), default="")
+    if name not in sheets:
+        wanted = f"sheet '{name}'. Its sheets are: {listed(sheets)}" if sheets else "filled sheet"
+        raise InputError(f"{file.name} has no {wanted}.")
+    if len(sheets) > 1:
+        reading.guessed(sheet=name)
+        if not reading.options.sheet:
+            others = listed(each for each in sheets if each != name)
+            reading.report.note(f"Of {file.name}, the sheet '{name}' was read, and not: {others}.")
+    return lambda: _grid(sheets[name])
+
+
+def _sheets(content: BytesIO, name: str) -> dict[str, Any]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = {each: book.get_sheet_by_name(each) for each in shown}
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in the Rust parser is not an Exception.
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). It may be damaged, need a password, "
+            "or be a document: save those as DOCX or PDF."
+        ) from error
+    return {each: sheet for each, sheet in sheets.items() if sheet.height}
+
+
+def _merit(sheet: Any) -> tuple[int, int]:
+    roles = max((names.roles(row) for _, row in islice(_grid(sheet), TOP_ROWS)), default=0)
+    return roles if roles > 1 else 0, sheet.height * sheet.width
+
+
+def _grid(sheet: Any) -> Grid:
+    for number, values in enumerate(sheet.iter_rows(), 1):
+        row = [value if type(value) is str else _cell(value) for value in values]
+        if any(map(str.strip, row)):
+            yield number, row
+
+
+def _cell(value: Any) -> str:
+    is_day = isinstance(value, datetime) and value.time() == time()
+    return as_text(value.date() if is_day else value)
+
+
+def write(results: Results, path: Path) -> None:
+    import xlsxwriter
+
+    cells_needed = Counter(dict.fromkeys(["id", "title", "text"], 1))
+    verdict_needs = Counter(dict.fromkeys(VERDICT, 1))
+    count = 0
+    for result in results():
+        count += 1
+        for needs, row in (
+            (cells_needed, given_columns(result.item)),
+            (verdict_needs, _verdict(result)),
+        ):
+            for name, cell in row.items():
+                needs[name] = max(needs[name], len(_pieces(cell)))
+    cells_needed.update(verdict_needs)
+    if count >= SHEET_ROWS or cells_needed.total() > SHEET_COLUMNS:
+        raise LimitError("This is more than an Excel sheet holds. Export it as CSV or JSON Lines.")
+
+    header, starts = list[str](), {}
+    for name, needed in cells_needed.items():
+        starts[name] = len(header)
+        header += [name, *(name + CONTINUED.format(n) for n in range(1, needed))]
+    settings = {"constant_memory": True, "use_zip64": True, "tmpdir": path.parent}
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet = book.add_worksheet("Items")
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, count, len(header) - 1)
+        bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        for column, name in enumerate(header):
+            sheet.set_column(
+                column, column, 45 if name in ("title", "text", "labels") else 18, text
+            )
+            sheet.write_string(0, column, name, bold)
+        for number, result in enumerate(results(), 1):
+            for name, cell in (given_columns(result.item) | _verdict(result)).items():
+                if name == "reliability" and cell:
+                    sheet.write_number(number, starts[name], float(cell))
+                elif cell:
+                    for column, piece in enumerate(_pieces(cell), starts[name]):
+                        sheet.write_string(number, column, piece)
+
+
+def _verdict(result: Result) -> dict[str, str]:
+    return dict(zip(VERDICT, verdict_cells(result), strict=True))
+
+
+def _pieces(cell: str) -> list[str]:
+    if cell.startswith("<r>") and cell.endswith("</r>"):
+        cell += " "  # XlsxWriter would otherwise copy it into the sheet as markup.
+    if len(cell) <= CELL_CHARACTERS:
+        return [cell]
+    pieces = [cell[n : n + CELL_CHARACTERS] for n in range(0, len(cell), CELL_CHARACTERS)]
+    return [
+        part for each in pieces for part in ((each[0], each[1:]) if each[:3] == "<r>" else (each,))
+    ]
