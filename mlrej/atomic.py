@@ -10,6 +10,10 @@ from secrets import token_hex
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds."""
+    if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
+        yield path
+        return
+    path = path.resolve()
     partial = path.with_name(f".{token_hex(4)}.partial")
     try:
         yield partial

@@ -1,5 +1,7 @@
 """The one family of errors. Each message is written for the person who will read it."""
 
+import errno
+
 
 class MlrejError(Exception):
     """Something that the user can put right."""
@@ -19,3 +21,14 @@ class EncoderError(MlrejError):
 
 class ProjectError(MlrejError):
     """A project cannot be opened, or cannot do what was asked in its present state."""
+
+
+def explain(error: BaseException) -> str:
+    """One sentence for an error of ours, of the disk or of memory."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Close other programs or use fewer items."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space and try again."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return str(error)

@@ -125,8 +125,12 @@ def label_matrix(Y: Any) -> LabelMatrix:
     return matrix
 
 
-def encode_labels(label_sets: Sequence[Sequence[str]], names: Sequence[str]) -> LabelMatrix:
-    """The label matrix with one column for each of `names`, which must cover the sets."""
+def encode_labels(
+    label_sets: Sequence[Sequence[str]], names: Sequence[str], extend: bool = False
+) -> LabelMatrix:
+    """The label matrix with a column for each of `names`, and with `extend` for the others too."""
+    if extend:
+        names = [*names, *sorted({name for labels in label_sets for name in labels} - set(names))]
     column = {name: number for number, name in enumerate(names)}
     indices = np.array([column[name] for labels in label_sets for name in labels], np.int32)
     starts = np.cumsum([0, *map(len, label_sets)])

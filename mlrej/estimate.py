@@ -1,0 +1,95 @@
+"""What a model is expected to do on new items, judged from its held-out ones."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlrej.decider import Decider
+from mlrej.evaluation import bounds
+from mlrej.evaluation.curves import RATES, Curve, reject_curve
+from mlrej.evaluation.drift import Drift, detect_drift
+from mlrej.evaluation.shares import Measure
+from mlrej.reject.cut import review_order
+from mlrej.reject.outlook import unlisted_rate
+from mlrej.reject.plans import Mode, Plan, plan
+from mlrej.reject.time_model import TimeModel
+from mlrej.scores import Decisions, Floats, HeldOut, LabelMatrix
+from mlrej.settings import Objective
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Cross-fitted decisions on the representative training items, beside their true labels."""
+
+    decisions: Decisions
+    Y: LabelMatrix
+    objective: Objective = "micro"
+    beta: float = 1.0
+
+    @classmethod
+    def of(cls, decider: Decider, held_out: HeldOut) -> Self:
+        fair = held_out.representative
+        decisions = decider.cross_fit(held_out)[fair]
+        return cls(decisions, held_out.Y[fair], decider.objective, decider.beta)
+
+    def like(self, reliability: Floats) -> Self:
+        """Resample the held-out items to be as reliable as these.
+
+        What is left of a batch after its hardest items were tagged is easier than the training
+        items. The resample repeats items, so it gives estimates but no confidence limits.
+        """
+        order = review_order(self.decisions.reliability)
+        shares = (np.arange(len(order)) + 0.5) / len(order)
+        nearest = np.searchsorted(
+            self.decisions.reliability[order], np.quantile(reliability, shares)
+        )
+        rows = order[nearest.clip(max=len(order) - 1)]
+        return replace(self, decisions=self.decisions[rows], Y=self.Y[rows])
+
+    def curve(self, rates: ArrayLike = RATES) -> Curve:
+        return reject_curve(self.decisions, self.Y, self.objective, self.beta, rates)
+
+    def band(self, batch_size: int | None, rates: Floats = bounds.RATES) -> bounds.Band:
+        return bounds.confidence_band(
+            self.decisions, self.Y, self.objective, self.beta, rates, batch_size=batch_size
+        )
+
+    def promises(self, batch_size: int | None, measure: Measure = "f") -> bounds.Promises:
+        return bounds.promises(
+            self.decisions,
+            self.Y,
+            self.objective,
+            self.beta,
+            batch_size=batch_size,
+            measure=measure,
+        )
+
+    def drift(self, batch: Decisions) -> Drift:
+        return detect_drift(self.decisions, batch)
+
+    @cached_property
+    def unlisted(self) -> float:
+        return unlisted_rate(self.decisions, self.Y)
+
+    def plan(
+        self,
+        batch: Decisions,
+        mode: Mode = "tagging",
+        r_max: float | None = None,
+        hours: float | None = None,
+        times: TimeModel | None = None,
+    ) -> Plan:
+        """The review of a new batch, for either `r_max` or `hours`."""
+        return plan(
+            batch,
+            mode,
+            r_max=r_max,
+            hours=hours,
+            times=times,
+            objective=self.objective,
+            beta=self.beta,
+            unlisted=self.unlisted,
+        )

@@ -1,0 +1,172 @@
+"""Yes-or-no questions about one label, asked of many items at once.
+
+An answer says nothing about the item's other labels, so it is never a tag.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mlrej.errors import ProjectError
+from mlrej.project.database import Database
+from mlrej.project.items import as_json
+from mlrej.project.labels import Labels
+from mlrej.project.queue import LEASE_SECONDS, Load
+
+SCREEN_SIZE = 24
+_OPEN = (
+    "done = 0 AND item NOT IN (SELECT item FROM standing) "
+    "AND NOT EXISTS (SELECT 1 FROM leases WHERE item = questions.item AND label = questions.label)"
+)
+
+
+class Question(NamedTuple):
+    item: int
+    probability: float
+    likely: bool
+
+
+class Screen(NamedTuple):
+    label: str
+    questions: list[Question]
+
+
+class Answer(NamedTuple):
+    item: int
+    yes: bool
+    suggested: bool
+
+
+@dataclass(frozen=True)
+class NewAnswers:
+    operation: str
+    label: str
+    answers: Sequence[Answer]
+    model: int | None = None
+    seconds: float | None = None
+
+
+class Questions:
+    def __init__(self, db: Database, labels: Labels) -> None:
+        self._db = db
+        self._labels = labels
+
+    def load(self, batch: int | None = None) -> Load:
+        done, size = self._db.run(
+            "SELECT total(done), count(*) FROM questions "
+            "WHERE batch = coalesce(?, batch) "
+            "AND (done OR item NOT IN (SELECT item FROM standing))",
+            batch,
+        ).fetchone()
+        return Load(int(done), size - int(done))
+
+    def replace(self, batch: int, questions: Iterable[tuple[int, Question]]) -> None:
+        """Set a batch's open questions, each with its label number. Answers already given stay."""
+        with self._db.writing():
+            self._db.run("DELETE FROM questions WHERE batch = ? AND NOT done", batch)
+            self._db.run_many(
+                "INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, ?, 0)",
+                ((label, item, batch, p, likely) for label, (item, p, likely) in questions),
+            )
+
+    def lease(
+        self, person: str = "", held: Sequence[tuple[str, Sequence[int]]] = (), size: int = 3
+    ) -> list[Screen]:
+        """Reserve up to `size` screens, first what is left of those in `held` (label, items)."""
+        now = time.time()
+        known = self._labels.by_number()
+        screens: list[Screen] = []
+
+        def take(label: int, rows: Sequence[int] | None = None) -> bool:
+            found = self._db.run(
+                f"SELECT item, probability, likely FROM questions WHERE label = ? AND {_OPEN} "
+                "AND (?2 = 'null' OR item IN (SELECT value FROM json_each(?2))) "
+                "ORDER BY probability DESC, item LIMIT ?",
+                *(label, as_json(rows), SCREEN_SIZE),
+            ).fetchall()
+            self._db.run_many(
+                "INSERT INTO leases VALUES (?, ?, ?, ?)",
+                [(row[0], label, person, now + LEASE_SECONDS) for row in found],
+            )
+            if found:
+                questions = [Question(item, p, bool(likely)) for item, p, likely in found]
+                screens.append(Screen(known[label].name, questions))
+            return bool(found)
+
+        with self._db.writing():
+            self._db.run(
+                "DELETE FROM leases WHERE expires < ? OR person = ? AND label != 0", now, person
+            )
+            for name, rows in held[:size]:
+                if (number := self._labels.find(name)) and number in known:
+                    take(number, rows)
+            label = 0
+            while len(screens) < size and (
+                label := self._db.one(
+                    "SELECT min(label) FROM questions WHERE done = 0 AND label > ?", label
+                )
+            ):
+                while len(screens) < size and label in known and take(label):
+                    pass
+        return screens
+
+    def save(self, screen: NewAnswers, person: str = "") -> None:
+        """Store one confirmed screen. When this returns it is on the disk."""
+        with self._db.writing():
+            rows = as_json([answer.item for answer in screen.answers])
+            label = self._labels.find(screen.label)
+            missing = self._db.one(
+                "SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT row FROM items)", rows
+            )
+            if label is None or missing:
+                raise ProjectError("These answers name a label or an item that is not here.")
+            number = self._db.one(
+                "INSERT OR IGNORE INTO screens (operation, at, person, label, model, seconds) "
+                "VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                *(screen.operation, time.time(), person, label, screen.model, screen.seconds),
+            )
+            if number:
+                self._db.run_many(
+                    "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)",
+                    [(number, *answer) for answer in screen.answers],
+                )
+                self._mark(number)
+
+    def undo(self, operation: str, undoes: str, person: str = "") -> None:
+        with self._db.writing():
+            number = self._db.one(
+                "SELECT id FROM screens WHERE operation = ? AND person = ? AND undoes IS NULL",
+                undoes,
+                person,
+            )
+            if number is None:
+                raise ProjectError("There are no such answers of yours to undo.")
+            self._db.run(
+                "INSERT OR IGNORE INTO screens (operation, at, person, undoes) VALUES (?, ?, ?, ?)",
+                *(operation, time.time(), person, undoes),
+            )
+            self._mark(number)
+
+    def answers(self, rows: Sequence[int]) -> dict[int, dict[str, Answer]]:
+        """For each of these rows, the latest standing answer about each label."""
+        known = self._labels.by_number()
+        by_item: dict[int, dict[str, Answer]] = defaultdict(dict)
+        for item, label, yes, suggested in self._db.run(
+            "SELECT item, label, yes, suggested FROM standing_answers "
+            "WHERE item IN (SELECT value FROM json_each(?)) ORDER BY screen",
+            as_json(rows),
+        ):
+            if label in known:
+                by_item[item][known[label].name] = Answer(item, bool(yes), bool(suggested))
+        return dict(by_item)
+
+    def _mark(self, screen: int) -> None:
+        self._db.run(
+            "UPDATE questions SET done = EXISTS (SELECT 1 FROM standing_answers AS given "
+            "JOIN labels ON labels.id = given.label WHERE given.item = questions.item "
+            "AND coalesce(merged_into, labels.id) = questions.label) "
+            "WHERE item IN (SELECT item FROM answers WHERE screen = ?)",
+            screen,
+        )

@@ -1,0 +1,50 @@
+"""Files on their way in. Names come from a browser, so none may leave its folder."""
+
+import re
+import shutil
+import time
+from pathlib import Path, PureWindowsPath
+
+from mlrej.errors import InputError
+
+_KEPT_SECONDS = 24 * 3600
+
+
+class Uploads:
+    """An upload is a folder of the files that were chosen together, named by a random token."""
+
+    def __init__(self, folder: Path) -> None:
+        self._uploads = folder
+
+    def folder(self, token: str) -> Path:
+        if not re.fullmatch("[0-9a-f]{16,64}", token):
+            raise InputError("There is no such upload.")
+        return self._uploads / token
+
+    def receive(self, token: str, name: str) -> Path:
+        """Where to write one file of an upload. `name` may hold folders."""
+        path = self.folder(token).joinpath(*_parts(name))
+        if not self.folder(token).exists():
+            self._forget_old()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def files(self, token: str) -> list[Path]:
+        """The files and folders at the top of an upload."""
+        return sorted(self.folder(token).glob("*"))
+
+    def discard(self, token: str) -> None:
+        shutil.rmtree(self.folder(token), ignore_errors=True)
+
+    def _forget_old(self) -> None:
+        for folder in self._uploads.glob("*"):
+            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    # Windows' rules know both slashes and drive letters.
+    path = PureWindowsPath(name)
+    if not path.parts or path.anchor or ".." in path.parts or "\0" in name or len(path.parts) > 64:
+        raise InputError("That file name is not allowed.")
+    return tuple(part.replace(":", "_") for part in path.parts)

@@ -1,0 +1,99 @@
+"""The process behind a `Job`: `python -m mlrej.project.worker FOLDER JOB TASK`."""
+
+import json
+import os
+import shutil
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any, cast
+
+from filelock import Timeout
+
+from mlrej.atomic import replacing
+from mlrej.errors import MlrejError, explain
+from mlrej.formats import ReadOptions
+from mlrej.progress import Progress
+from mlrej.project.jobs import Job, Name, State
+from mlrej.project.project import Project
+from mlrej.settings import Settings
+
+
+def import_files(
+    project: Project, progress: Progress, upload: str, options: dict[str, Any], test: bool
+) -> None:
+    """Import the contents of an upload's folder, and remove it once they are stored."""
+    paths = sorted(Path(upload).iterdir())
+    project.import_files(paths, ReadOptions.from_json(options), test, progress)
+    shutil.rmtree(upload, ignore_errors=True)
+
+
+def train(project: Project, progress: Progress, **settings: Any) -> int:
+    return project.train(Settings(**settings), progress).id
+
+
+def label(project: Project, progress: Progress) -> None:
+    project.label(progress)
+
+
+def learning_curve(project: Project, progress: Progress, model: int) -> None:
+    from mlrej.project import training
+
+    training.learn_curve(project, project.models.info(model), progress)
+
+
+def export(project: Project, progress: Progress, format: str, path: str) -> str:
+    project.export(format, Path(path), progress)
+    return Path(path).name
+
+
+def main(folder: Path, name: Name, task: str) -> None:
+    job, arguments = Job(folder, name), json.loads(sys.stdin.readline())
+    try:
+        job.file.parent.mkdir(exist_ok=True)
+        job.lock.acquire(timeout=0.5)
+        job.cancel_file.unlink(missing_ok=True)
+        _report(job, State("running", "Starting"))
+    except OSError as error:
+        reason = "That is already under way." if isinstance(error, Timeout) else explain(error)
+        os.write(1, f"{reason}\n".encode())
+        return
+    os.write(1, b"started\n")
+    os.dup2(2, 1)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    threading.Thread(target=_stop_when_cancelled, args=(job,), daemon=True).start()
+    last_report = 0.0
+
+    def progress(step: str, done: float) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > 0.2:
+            last_report = time.monotonic()
+            _report(job, State("running", step, float(done)))
+
+    try:
+        state = State("done", result=TASKS[task](Project(folder), progress, **arguments))
+    except (MlrejError, OSError, MemoryError) as error:
+        state = State("failed", explain(error), error=type(error).__name__)
+    _report(job, state)
+
+
+def _report(job: Job, state: State) -> None:
+    with replacing(job.file) as partial:
+        partial.write_text(json.dumps(state))
+
+
+def _stop_when_cancelled(job: Job) -> None:
+    while not job.cancel_file.exists():
+        time.sleep(0.1)
+    # Safe at any moment: transactions roll back, and files appear only when whole.
+    os._exit(0)
+
+
+TASKS: dict[str, Any] = {
+    task.__name__: task for task in (import_files, train, label, learning_curve, export)
+}
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), cast(Name, sys.argv[2]), sys.argv[3])
