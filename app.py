@@ -1,0 +1,7 @@
+"""The whole product: `streamlit run app.py`."""
+
+import streamlit as st
+
+from mlrej_ui import server
+
+app = st.App(server.SHELL, routes=server.routes(), middleware=server.middleware())

@@ -1,0 +1,3 @@
+from mlrej_ui.cli import main
+
+main()

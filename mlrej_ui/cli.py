@@ -1,0 +1,42 @@
+"""The `mlrej` command. Libraries load inside each command, so that help is instant."""
+
+import sys
+
+import click
+
+from mlrej.errors import MlrejError, explain
+from mlrej_ui.commands import app, convert, evaluate, label, projects, terminal
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="mlrej")
+def cli() -> None:
+    """Label what can be trusted, and send the rest to a person.
+
+    With no command, starts the app (see `mlrej app --help`).
+    """
+
+
+for command in (app.app, convert.convert, label.label, evaluate.evaluate, projects.project):
+    cli.add_command(command)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (
+        arguments[0][:1] == "-" and arguments[0] not in ("-h", "--help", "--version")
+    ):
+        arguments = ["app", *arguments]
+    try:
+        cli.main(arguments, prog_name="mlrej", standalone_mode=False)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("Stopped.", 130)
+    except (MlrejError, OSError, MemoryError) as error:
+        _fail(explain(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    terminal.say(f"Error: {message}")
+    sys.exit(status)

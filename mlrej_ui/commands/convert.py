@@ -1,0 +1,33 @@
+"""`mlrej convert`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlrej_ui.commands import terminal
+from mlrej_ui.commands.options import INPUT, OUTPUT, pick, read_options
+
+
+@click.command()
+@click.argument("source", metavar="IN", type=INPUT)
+@click.argument("output", metavar="OUT.jsonl", type=OUTPUT)
+@read_options
+def convert(source: Path, output: Path, **given: Any) -> None:
+    """Write any supported file or folder as JSON Lines: id, title, text, labels."""
+    import orjson
+
+    from mlrej import formats
+    from mlrej.atomic import replacing
+
+    terminal.check_output(output, source)
+    report = formats.Report()
+    with replacing(output) as partial, partial.open("wb") as file, terminal.progress_bar() as show:
+        for done, item in enumerate(
+            formats.read([source], pick(formats.ReadOptions, given), report)
+        ):
+            line = {"id": item.id, "title": item.title, "text": item.text, "labels": item.labels}
+            file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+            if done % 1000 == 0:
+                show(f"Read {done:,} items", 0)
+    terminal.report_reading(source, report)

@@ -1,0 +1,44 @@
+"""`mlrej label`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlrej.errors import InputError
+from mlrej_ui.commands import options, terminal
+
+
+@click.command()
+@click.argument("train", type=options.INPUT)
+@click.argument("new", type=options.INPUT)
+@click.option("-o", "--output", metavar="OUT.jsonl", type=options.OUTPUT, required=True)
+@options.review_options
+@options.model_options
+@options.read_options
+def label(train: Path, new: Path, output: Path, **given: Any) -> None:
+    """Train on TRAIN and label NEW, ignoring any labels in NEW."""
+    import orjson
+
+    from mlrej import batch
+    from mlrej.atomic import replacing
+    from mlrej_ui.commands.run import Run
+
+    terminal.check_output(output, train, new)
+    run = Run(given)
+    if run.needs_truth:
+        raise InputError("The oracle needs the true labels. Use it with `mlrej evaluate`.")
+    model = run.train(run.read_labelled(train))
+    with terminal.progress_bar() as show:
+        ids, scores = batch.score_all(model, run.read(new), show)
+    decisions = model.decider_.decide(scores)
+    plan = run.plan(decisions)
+    with replacing(output) as partial, partial.open("wb") as file:
+        for line in batch.lines(ids, model.labels_, decisions, plan):
+            file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+    review, ask = plan.whole.sum(), plan.ask.any(axis=1).sum()
+    run.finish()
+    terminal.say(
+        f"{output.name}: {len(ids) - review - ask:,} automatic, {review:,} for review"
+        + (f", {ask:,} with yes-or-no questions." if ask else ".")
+    )

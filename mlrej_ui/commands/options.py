@@ -1,0 +1,116 @@
+"""Options that several commands share."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlrej.reject import MEASURES
+from mlrej.scorers import SCORERS
+from mlrej.thresholds import RULES
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+DEFAULT_R_MAX = 0.2
+INPUT = click.Path(exists=True, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+def _together(*options: Decorator) -> Decorator:
+    def apply(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def _number(name: str, metavar: str, text: str, **limits: Any) -> Decorator:
+    def finite(context: click.Context, option: click.Parameter, value: float | None) -> Any:
+        if value is not None and not math.isfinite(value):
+            raise click.BadParameter(f"{value} is not a number.")
+        return value
+
+    kind = click.FloatRange(**limits)
+    return click.option(name, type=kind, metavar=metavar, callback=finite, help=text)
+
+
+def _method(name: str, choices: dict[str, Any]) -> Decorator:
+    return click.option(name, default="", metavar="NAME", help=f"One of {', '.join(choices)}.")
+
+
+home_option = click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where projects are kept.  [default: MLREJ_HOME, else your data directory]",
+)
+
+r_max_option = _number(
+    "--r-max",
+    "R",
+    f"The largest share to send to review.  [default: {DEFAULT_R_MAX}]",
+    min=0,
+    max=1,
+)
+
+mode_option = click.option(
+    "--mode",
+    type=click.Choice(["tagging", "browsing", "hybrid"]),
+    default="tagging",
+    help="Review whole items, single labels, or whichever gains most in the same time.",
+)
+
+review_options = _together(
+    r_max_option,
+    _number(
+        "--target-f",
+        "F",
+        "Review as few items as give this F on the rest, with 95% confidence.",
+        min=0,
+        max=1,
+        min_open=True,
+    ),
+    _number("--hours", "H", "Review as much as these working hours allow.", min=0),
+    mode_option,
+)
+
+model_options = _together(
+    click.option("--preset", type=click.Choice(["fast", "best", "paper"]), default="fast"),
+    click.option("--objective", type=click.Choice(["micro", "macro"]), default="micro"),
+    click.option("--beta", default=1.0, metavar="B", help="Above 1, recall counts for more."),
+    _method("--thresholds", RULES),
+    _method("--reliability", MEASURES),
+    _method("--scorer", SCORERS),
+    click.option(
+        "--encoder",
+        default="",
+        metavar="NAME",
+        help="A pretrained encoder's hub name or folder; 'none' for the built-in features.",
+    ),
+    click.option("--seed", default=0, metavar="N"),
+)
+
+read_options = _together(
+    click.option("--id-column", metavar="NAME", help="Columns are guessed unless named."),
+    click.option("--title-column", metavar="NAME"),
+    click.option("--text-column", "text_columns", metavar="NAME", multiple=True),
+    click.option("--label-column", "label_columns", metavar="NAME", multiple=True),
+    click.option("--feature-column", "feature_columns", metavar="NAME", multiple=True),
+    click.option("--label-separator", metavar="TEXT", help="What stands between labels in a cell."),
+    click.option("--sheet", metavar="NAME"),
+    click.option("--encoding", metavar="NAME"),
+    click.option(
+        "--marc-scheme", metavar="CODE", help="lcsh, mesh, a $2 code, uncontrolled or all."
+    ),
+    click.option("--main-terms", is_flag=True, help="Drop the subdivisions of MARC headings."),
+    click.option(
+        "--folder-labels/--no-folder-labels", default=None, help="Folder names are labels."
+    ),
+)
+
+
+def pick(kind: Any, given: dict[str, Any]) -> Any:
+    """Make a dataclass from those of a command's options that are its fields."""
+    return kind(**{k: given[k] for k in kind.__dataclass_fields__ if given.get(k, ()) != ()})

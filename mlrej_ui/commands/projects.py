@@ -1,0 +1,133 @@
+"""`mlrej project`: the app's projects, from scripts."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlrej.errors import ProjectError
+from mlrej_ui.commands import options, terminal
+
+if TYPE_CHECKING:
+    from mlrej.project import Project
+
+_name = click.argument("name", metavar="PROJECT")
+
+
+@click.group()
+def project() -> None:
+    """Work with the app's projects. PROJECT is a name or an ID."""
+
+
+@project.command("list")
+@options.home_option
+def list_projects(home: Path | None) -> None:
+    """Print each project's ID, size and name."""
+    from mlrej.project import Home
+
+    for each in Home(home).listing().projects:
+        click.echo(f"{each.id}\t{each.items.counts().items}\t{terminal.printable(each.name)}")
+
+
+@project.command()
+@click.argument("name")
+@options.home_option
+def create(name: str, home: Path | None) -> None:
+    """Make an empty project and print its ID."""
+    from mlrej.project import Home
+
+    click.echo(Home(home).create(name).id)
+
+
+@project.command()
+@_name
+@click.argument("paths", metavar="FILE_OR_FOLDER...", type=options.INPUT, nargs=-1, required=True)
+@click.option("--test", is_flag=True, help="Hide their labels from training, as a test part.")
+@options.home_option
+@options.read_options
+def add(name: str, paths: tuple[Path, ...], test: bool, home: Path | None, **given: Any) -> None:
+    """Import items."""
+    from mlrej.formats import ReadOptions
+
+    with terminal.progress_bar() as show:
+        done = find(home, name).import_files(paths, options.pick(ReadOptions, given), test, show)
+    terminal.report(done.name, done.summary, done.skipped, done.notes)
+
+
+@project.command()
+@_name
+@click.argument("path", metavar="FILE", type=options.INPUT)
+@click.option("--language", metavar="CODE", help="The language of the labels' names, such as en.")
+@options.home_option
+def vocabulary(name: str, path: Path, language: str | None, home: Path | None) -> None:
+    """Import a vocabulary."""
+    from mlrej.formats import read_vocabulary
+
+    terminal.say(f"{find(home, name).labels.add(read_vocabulary(path, language)):,} new labels.")
+
+
+@project.command()
+@_name
+@options.home_option
+@options.model_options
+def train(name: str, home: Path | None, **given: Any) -> None:
+    """Train a model on the labelled and tagged items, and put it in use."""
+    from mlrej.settings import Settings
+
+    found = find(home, name)
+    with terminal.progress_bar() as show:
+        model = found.train(options.pick(Settings, given), show)
+    found.use_model(model)
+    terminal.say(f"Model {model.id}: estimated F {model.f:.3f} with no review.")
+
+
+@project.command()
+@_name
+@options.r_max_option
+@options.mode_option
+@options.home_option
+def label(name: str, r_max: float | None, mode: Any, home: Path | None) -> None:
+    """Label new batches with the saved model, and send their rejected items to review."""
+    from mlrej.project import Cut
+
+    found = find(home, name)
+    model = found.model_in_use()
+    with terminal.progress_bar() as show:
+        found.label(show)
+    rate = options.DEFAULT_R_MAX if r_max is None else r_max
+    batches = [batch for batch in found.batches.all() if batch.cut is None]
+    for batch in batches:
+        found.send_to_review(batch, Cut(model.id, rate, model.settings.objective, mode))
+        waiting = found.queue.load(batch.id).waiting
+        terminal.say(f"{batch.name}: {batch.size:,} items, {waiting:,} for review.")
+    if not batches:
+        terminal.say("There is no new batch to label.")
+
+
+@project.command()
+@_name
+@click.argument("output", metavar="OUT", type=options.OUTPUT)
+@click.option("--format", "format_", metavar="NAME", help="[default: by the ending of OUT]")
+@options.home_option
+def export(name: str, output: Path, format_: str | None, home: Path | None) -> None:
+    """Write the collection with its labels."""
+    from mlrej.formats import WRITERS
+
+    terminal.check_output(output)
+    by_ending = (key for key, each in WRITERS.items() if output.name.lower().endswith(each.suffix))
+    chosen = format_ or next(by_ending, "")
+    if chosen not in WRITERS:
+        raise ProjectError(f"Choose a --format from: {', '.join(WRITERS)}.")
+    with terminal.progress_bar() as show:
+        find(home, name).export(chosen, output, show)
+
+
+def find(home: Path | None, name: str) -> Project:
+    from mlrej.project import Home
+
+    found = [each for each in Home(home).listing().projects if name in (each.id, each.name)]
+    if len(found) > 1:
+        raise ProjectError(f"Several projects have that name: {', '.join(p.id for p in found)}.")
+    return found[0] if found else Home(home).open(name)

@@ -1,0 +1,60 @@
+"""The live r_max slider, and the Altair parameter that follows it."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import altair as alt
+import numpy as np
+import streamlit as st
+
+from mlrej_ui import components
+
+STEPS = 200
+RATES = np.arange(STEPS + 1) / STEPS
+_PARAM = "slider_step"
+
+
+class Figure(NamedTuple):
+    """A tile under the slider, with its text for each of RATES."""
+
+    label: str
+    values: Sequence[str]
+    notes: Sequence[str] = ()
+
+
+def parameter() -> alt.Parameter:
+    """The slider's position in RATES, for a chart's filters and expressions."""
+    return alt.param(name=_PARAM, value=0, bind=alt.binding_range(min=0, max=STEPS, step=1))
+
+
+def position(key: str, default: float = 0.2) -> int:
+    """Where the slider is, as a position in RATES. It is remembered across pages."""
+    step, stamp = st.session_state.setdefault(f"{key} at", (round(default * STEPS), 0))
+    moved = st.session_state.get(key, {}).get("moved")
+    if moved and moved["stamp"] == stamp:
+        step = min(max(int(moved["step"]), 0), STEPS)
+        st.session_state[f"{key} at"] = step, stamp
+    return int(step)
+
+
+def move(key: str, step: int) -> None:
+    _, stamp = st.session_state.get(f"{key} at", (0, 0))
+    st.session_state[f"{key} at"] = step, stamp + 1
+
+
+def slider(
+    key: str, figures: Sequence[Figure] = (), label: str = "Share for review (r_max)"
+) -> float:
+    """Show the slider, and return the rate at which it was last let go."""
+    step = position(key)
+    data = {
+        "label": label,
+        "param": _PARAM,
+        "steps": STEPS,
+        "step": step,
+        "stamp": st.session_state[f"{key} at"][1],
+        "figures": json.dumps([figure._asdict() for figure in figures]),
+    }
+    components.mount("slider", key, data, on_moved_change=lambda: None)
+    return float(RATES[step])

@@ -1,0 +1,131 @@
+"""Pieces that every page uses.
+
+Streamlit reads most text as Markdown. Users' text may go only through these functions, `st.text`,
+`st.dataframe`, `st.selectbox` and `st.multiselect`.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from html import escape
+from typing import Literal, NoReturn
+
+import streamlit as st
+
+from mlrej.errors import MlrejError, explain
+from mlrej.project import Batch, Project
+from mlrej.project.jobs import Job, State
+from mlrej_ui import components, session
+
+Tone = Literal["info", "success", "warning", "error"]
+
+
+def heading(title: str, lead: str = "", project: Project | None = None) -> None:
+    name = f"<span>{escape(project.name)}</span>" if project else ""
+    lead = f"<p>{escape(lead)}</p>" if lead else ""
+    st.html(f'<div class="heading"><h1>{escape(title)}</h1>{name}{lead}</div>')
+
+
+def start_page(title: str, lead: str = "") -> Project:
+    """Head a page that needs an open project, or send the user to open one."""
+    project = session.current_project()
+    heading(title, lead, project)
+    if project is None:
+        first("Open a project or a sample first.", "Go to Collection", "collection")
+    return project
+
+
+def notice(text: str, tone: Tone = "info") -> None:
+    role = "alert" if tone == "error" else "status"
+    st.html(f'<div class="notice {tone}" role="{role}">{escape(text)}</div>')
+
+
+def next_step(label: str, page: str, primary: bool = True) -> None:
+    if st.button(label, type="primary" if primary else "secondary"):
+        session.go(page)
+
+
+def first(reason: str, label: str, page: str) -> NoReturn:
+    """End a page that is not ready, with the way to the step that comes before it."""
+    notice(reason)
+    next_step(label, page)
+    st.stop()
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Show an error that the user can put right, and go on with the rest of the page."""
+    try:
+        yield
+    except (MlrejError, OSError, MemoryError) as error:
+        notice(explain(error), "error")
+
+
+def upload(
+    key: str, button: str, hint: str, many: bool = False, primary: bool = False
+) -> str | None:
+    """A drop zone. Returns the token of the last upload until `forget_upload`."""
+    data = {
+        "url": components.url("api/uploads"),
+        "button": button,
+        "hint": hint,
+        "many": many,
+        "primary": primary,
+    }
+    if token := components.mount("upload", key, data, on_uploaded_change=lambda: None).uploaded:
+        forget_upload(key)
+        st.session_state[f"{key} token"] = token
+    kept: str | None = st.session_state.get(f"{key} token")
+    return kept
+
+
+def forget_upload(key: str, discard: bool = True) -> None:
+    token = st.session_state.pop(f"{key} token", None)
+    if token and discard:
+        session.viewer().home.uploads.discard(token)
+
+
+def follow(job: Job, when_done: Callable[[], None] = lambda: None) -> State:
+    """Show a running job's progress, or why it failed. The page reruns when the job ends."""
+    state = job.state()
+
+    @st.fragment(run_every=0.4)
+    def watch() -> None:
+        now = job.state()
+        if now.status != "running":
+            if now.status == "done":
+                when_done()
+            st.rerun()
+        st.progress(min(max(now.done, 0.0), 1.0))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"{now.message}…")
+            st.button("Cancel", key=f"cancel {job.file.stem}", on_click=job.cancel)
+
+    if state.status == "running":
+        watch()
+    elif state.status == "failed":
+        notice(state.message, "error")
+    return state
+
+
+def choose_batch(batches: list[Batch]) -> Batch:
+    """The newest batch, with a menu if there are several."""
+    if len(batches) == 1:
+        return batches[0]
+    by_id = {batch.id: batch for batch in reversed(batches)}
+    chosen = st.selectbox(
+        "Batch",
+        by_id,
+        format_func=lambda n: f"{by_id[n].name} ({by_id[n].size:,} items)",
+        width=360,
+    )
+    return by_id[chosen]
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 3570:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:,.{1 if seconds < 360_000 else 0}f} h"

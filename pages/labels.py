@@ -1,0 +1,3 @@
+from mlrej_ui.views.common import start_page
+
+start_page("labels")
