@@ -1,10 +1,26 @@
-"""Whether a new batch differs from the training items, judged from decisions alone."""
+"""How a new batch differs from the training items, judged from decisions alone.
 
+Held-out items were scored by models that saw a fifth less, so even a random split differs a
+little. A difference counts only if it is too large for that and for chance together.
+"""
+
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mlrej.scores import Decisions
+from mlrej.evaluation.bounds import Band
+from mlrej.evaluation.curves import review_counts
+from mlrej.evaluation.shares import Measure, Sums, good_and_bad
+from mlrej.reject.cut import review_order
+from mlrej.reject.measure import expected_counts
+from mlrej.scores import Decisions, Floats
+
+_DOUBT_TOLERANCE = 0.03
+"""In the share of items below any one reliability."""
+_MIX_TOLERANCE = 0.25
+"""In Cohen's w, for which 0.1 is a small difference and 0.3 a medium one."""
 
 
 class Drift(NamedTuple):
@@ -12,15 +28,85 @@ class Drift(NamedTuple):
     reason: str = ""
 
 
-def detect_drift(held_out: Decisions, batch: Decisions) -> Drift:
-    """Compare representative held-out decisions with those on a whole batch."""
-    n, m = len(held_out), len(batch)
-    if not n or not m:
+def detect_drift(held_out: Decisions, batch: Decisions, labels: Sequence[str] = ()) -> Drift:
+    """Compare representative held-out decisions with those on a whole batch.
+
+    `labels` are the model's label names, for the reason. A change in how people label the same
+    kind of item leaves no trace in the decisions; only an audit finds that.
+    """
+    if not len(held_out) or not len(batch):
         return Drift(False)
-    cuts = np.quantile(held_out.reliability, np.linspace(0.05, 0.95, 19))
+    reasons = [_less_sure(held_out, batch), _other_subjects(held_out, batch, labels)]
+    return Drift(any(reasons), " ".join(filter(None, reasons)))
+
+
+def band_for_batch(
+    band: Band, held_out: Decisions, batch: Decisions, beta: float = 1.0, measure: Measure = "f"
+) -> Band:
+    """Move a held-out band by how much easier or harder the probabilities say the batch is.
+
+    Copies of training items make a batch easier, and new subjects make it harder. Probabilities
+    are less trustworthy on such items, so where the move is more than the band's own margin, the
+    band stretches to hold anything from no move to twice the move.
+    """
+    if held_out.scores.probabilities is None or batch.scores.probabilities is None:
+        return band
+    before, now = (_expected(each, band.rates, measure, beta) for each in (held_out, batch))
+    move = np.nan_to_num(now - before)
+    lower = band.lower + 2 * np.minimum(move + band.estimate - band.lower, 0)
+    upper = band.upper + 2 * np.maximum(move + band.estimate - band.upper, 0)
+    return Band(band.rates, *np.clip([band.estimate + move, lower, upper], 0, 1))
+
+
+def _expected(decisions: Decisions, rates: Floats, measure: Measure, beta: float) -> Floats:
+    """The micro average that the probabilities expect of the accepted items, if there are any."""
+    assert decisions.scores.probabilities is not None
+    counts = expected_counts(decisions.scores.probabilities, decisions.chosen).total(axis=1)
+    order = review_order(decisions.reliability)[::-1]
+    good, bad = (each[order] for each in good_and_bad(counts, measure, beta))
+    kept = len(order) - review_counts(len(order), rates)
+    return np.where(kept > 0, Sums.running(good, bad).at(kept).share, np.nan)
+
+
+def _less_sure(held_out: Decisions, batch: Decisions) -> str:
+    """A one-sided Kolmogorov-Smirnov test on reliability. A surer batch breaks no promise."""
+    cuts = np.quantile(held_out.reliability, np.linspace(0, 0.95, 39))
     before, now = (
-        np.searchsorted(np.sort(each.reliability), cuts) / len(each) for each in (held_out, batch)
+        np.searchsorted(np.sort(each.reliability), cuts, side="right") / len(each)
+        for each in (held_out, batch)
     )
-    if (now - before).max() > 0.03 + 1.5 * np.sqrt(1 / n + 1 / m):
-        return Drift(True, "The model is less sure of the new items than of the training items.")
-    return Drift(False)
+    worst = (now - before).argmax()
+    chance = math.sqrt(-math.log(0.01) / 2 * (1 / len(held_out) + 1 / len(batch)))
+    if now[worst] - before[worst] <= _DOUBT_TOLERANCE + chance:
+        return ""
+    return (
+        f"The model is less sure of the new items: {now[worst]:.0%} of them are as doubtful as "
+        f"the hardest {max(before[worst], 0.01):.0%} of the training items."
+    )
+
+
+def _other_subjects(held_out: Decisions, batch: Decisions, labels: Sequence[str]) -> str:
+    """A chi-squared test, against a tolerance, on each item's best label."""
+    sizes = np.array([[len(held_out)], [len(batch)]])
+    counts = np.stack(
+        [
+            np.bincount(each.scores.labels[:, 0], minlength=each.scores.n_labels)
+            for each in (held_out, batch)
+        ]
+    )
+    common = np.flatnonzero(counts.sum(axis=0) * sizes.min() >= 5 * sizes.sum())
+    if not len(common):
+        return ""
+    cells = np.hstack([counts[:, common], sizes - counts[:, common].sum(axis=1, keepdims=True)])
+    before, now = cells / sizes
+    noise = (1 / sizes).sum()
+    parts = (now - before) ** 2 / (np.maximum(cells.sum(axis=0), 5) / sizes.sum()) / noise
+    allowed = _MIX_TOLERANCE**2 / noise
+    if parts.sum() <= len(common) + allowed + 3 * math.sqrt(2 * len(common) + 4 * allowed):
+        return ""
+    most = parts[:-1].argmax()
+    name = f"'{labels[common[most]]}'" if len(labels) else "one label"
+    return (
+        f"The new items are on a different mix of subjects: {name} is the first suggestion for "
+        f"{now[most]:.1%} of them, against {before[most]:.1%} of the training items."
+    )
