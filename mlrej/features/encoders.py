@@ -23,8 +23,6 @@ from mlrej.scores import Floats, LabelMatrix
 from mlrej.storable import Storable
 
 Network = Callable[[bytes], Floats | None]
-_RECIPE = 1
-"""Raise this when the same weights would give other vectors."""
 _CHUNK = 64
 
 
@@ -45,7 +43,11 @@ class Encoder(Storable):
 
     _files: ClassVar[tuple[str, ...]] = ("config.json", "model.safetensors")
     _step: ClassVar[str]
+    _recipe: ClassVar[int]
+    """Raise this when the same weights would give other vectors."""
     _n_views: ClassVar[int] = 1
+    _n_tokens: ClassVar[int] = 1
+    """How many token vectors a view joins."""
 
     def __post_init__(self, cache: Path | None) -> None:
         self._cache = cache
@@ -66,15 +68,15 @@ class Encoder(Storable):
         self._check_unchanged(folder)
         home = getattr(self, "_cache", None) or user_cache_path("mlrej") / "embeddings"
         cache = EmbeddingCache(home / f"{self.fingerprint_}.sqlite")
-        vectors = np.zeros((len(items), self._n_views * _width(folder)), np.float32)
+        views = np.zeros((self._n_views, len(items), self._n_tokens * _width(folder)), np.float32)
         with ThreadPoolExecutor(cpu_count()) as pool:
             for rows in chunks(range(len(items)), _CHUNK):
                 progress(self._step, 0.1 + 0.9 * rows[0] / len(items))
                 found = self._embed([items[row] for row in rows], folder, cache, pool)
                 for row, vector in zip(rows, found, strict=True):
                     if vector:
-                        vectors[row] = np.frombuffer(vector, "<f2")
-        return [np.ascontiguousarray(view) for view in np.hsplit(vectors, self._n_views)]
+                        views[:, row] = np.frombuffer(vector, "<f2").reshape(self._n_views, -1)
+        return list(views)
 
     def _embed(
         self, items: list[Item], folder: Path, cache: EmbeddingCache, pool: ThreadPoolExecutor
@@ -99,7 +101,7 @@ class Encoder(Storable):
         digests = [
             _digest(folder / file, (folder / file).stat().st_mtime_ns) for file in self._files
         ]
-        fingerprint = _key(repr((_RECIPE, digests)).encode()).hex()
+        fingerprint = _key(repr((self._recipe, digests)).encode()).hex()
         if self.fingerprint_ not in ("", fingerprint):
             raise EncoderError(
                 f"The encoder {self.name_} has changed since this model was trained. Train again."
@@ -119,10 +121,12 @@ class Encoder(Storable):
 
 
 class ImageEncoder(Encoder):
-    """DINOv2, as two views of unit rows: the class token and the mean of the patches."""
+    """DINOv2, as two views of unit rows: from its last layer and from an earlier one."""
 
     _step = "Looking at the pictures"
+    _recipe = 2
     _n_views = 2
+    _n_tokens = 2
     _content = staticmethod(photo_bytes)
 
     def _default(self, items: Sequence[Item]) -> str:
@@ -132,7 +136,8 @@ class ImageEncoder(Encoder):
     def _load(folder: Path) -> Network:
         from mlrej.features.networks import Dinov2
 
-        return Dinov2(folder, grid=12)
+        # One patch fewer each way than the publisher's 16 is a seventh faster.
+        return Dinov2(folder, grid=15)
 
 
 class TextEncoder(Encoder):
@@ -140,6 +145,7 @@ class TextEncoder(Encoder):
 
     _files = (*Encoder._files, "tokenizer.json")
     _step = "Reading the texts with the encoder"
+    _recipe = 1
 
     def _default(self, items: Sequence[Item]) -> str:
         sample = [self._content(item).decode() for item in items[:: len(items) // 1000 + 1]]

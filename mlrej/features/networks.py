@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from safetensors.numpy import load_file
 
 from mlrej.features.pictures import square
@@ -40,7 +39,11 @@ class Bert:
 
 
 class Dinov2:
-    """DINOv2's class token and mean patch token, for a picture cut into `grid` by `grid`."""
+    """DINOv2's class token and mean patch token, for a picture cut into `grid` by `grid`.
+
+    They are taken from the last layer, and again three quarters of the way up, where more is left
+    of colour and texture.
+    """
 
     def __init__(self, folder: Path, grid: int, quantise: bool = True) -> None:
         graph = _read(folder, "dinov2", quantise)
@@ -52,21 +55,20 @@ class Dinov2:
         offsets = np.vstack([first, _resample(positions[1:], grid) + bias])
         x = graph.node("MatMul", "input", weight.reshape(len(weight), -1).T)
         states = dinov2_layers(graph, graph.node("Add", x, offsets))
-        self.session = graph.session([graph.norm(states[-1], "layernorm")])
+        taken = (states[-1], states[len(states) * 3 // 4 - 1])
+        self.session = graph.session([graph.norm(state, "layernorm") for state in taken])
 
     def __call__(self, content: bytes) -> Floats | None:
         picture = square(content, self.grid * self.patch)
         if picture is None:
             return None
-        tokens = self.hidden_states(picture)[-1]
-        return np.concatenate([_unit(tokens[0]), _unit(tokens[1:].mean(axis=0))])
-
-    def hidden_states(self, picture: Image.Image) -> list[Floats]:
         pixels = (np.asarray(picture, np.float32) / 255 - _MEAN) / _DEVIATION
         patches = pixels.reshape(self.grid, self.patch, self.grid, self.patch, 3)
         patches = patches.transpose(0, 2, 4, 1, 3).reshape(self.grid**2, -1)
         tokens = np.pad(patches, ((1, 0), (0, 0)))
-        return [state[0] for state in self.session.run(None, {"input": tokens[None]})]
+        states = self.session.run(None, {"input": tokens[None]})
+        parts = [part for (state,) in states for part in (state[0], state[1:].mean(axis=0))]
+        return np.concatenate([_unit(part) for part in parts]) / 2**0.5
 
 
 def _read(folder: Path, model_type: str, quantise: bool) -> Graph:

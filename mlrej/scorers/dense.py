@@ -6,22 +6,31 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from mlrej.scores import Floats, Ints, LabelMatrix, Scores
+from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores
 
 CHUNK = 2048
 """Rows scored at a time."""
 
 
-def rows_of(views: Sequence[Any], rows: slice | Ints) -> list[Floats]:
+def rows_of(views: Sequence[Any], rows: Ints) -> list[Floats]:
     """Some rows of each view, as arrays."""
     parts = [view[rows] for view in views]
     return [part.toarray() if sparse.issparse(part) else np.asarray(part) for part in parts]
 
 
-def score_in_chunks(n: int, score: Callable[[slice], Floats], keep: int) -> Scores:
-    """Shortlist n items without ever holding all their scores."""
-    starts = range(0, max(n, 1), CHUNK)
-    return Scores.concatenate([Scores.of(score(slice(at, at + CHUNK)), keep) for at in starts])
+def score_rows(rows: Ints, score: Callable[[Ints], Floats], keep: int) -> Scores:
+    """Shortlist items without ever holding all their scores."""
+    pieces = np.array_split(rows, len(rows) // CHUNK + 1)
+    return Scores.concatenate([Scores.of(score(piece), keep) for piece in pieces])
+
+
+def groups_of(folds: Ints) -> list[Ints]:
+    return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+
+
+def commonest_labels(Y: LabelMatrix, count: int) -> Mask:
+    columns: Mask = Y[:, np.argsort(-Y.sum(axis=0), kind="stable")[:count]].toarray()
+    return columns
 
 
 def in_item_order(parts: Sequence[Scores], rows: Sequence[Ints]) -> Scores:

@@ -10,10 +10,12 @@ import numpy as np
 from mlrej.errors import InputError
 from mlrej.progress import Progress, silent
 from mlrej.scorers.dense import (
+    commonest_labels,
+    groups_of,
     in_item_order,
     rows_of,
     sample_rows,
-    score_in_chunks,
+    score_rows,
     squared_distances,
 )
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores
@@ -61,28 +63,26 @@ class RbfSvm(Storable):
         self.gamma_ = self._best_gamma(distances, Y[rows])
         K, truth = np.exp(-self.gamma_ * distances), Y[rows].toarray()
 
-        groups = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        groups = groups_of(folds)
         parts = []
         for done, group in enumerate(groups):
             progress("Training", (done + 1) / (len(groups) + 2))
             self.weights_, self.bias_ = self._train(K, truth, folds[rows] != folds[group[0]])
-            margins = partial(self._margins, views, group)
-            parts.append(score_in_chunks(len(group), margins, self.keep))
+            parts.append(score_rows(group, partial(self._margins, views), self.keep))
         self.weights_, self.bias_ = self._train(K, truth, np.ones(len(rows), bool))
         support = self.weights_.any(axis=1)
         self.rows_, self.weights_ = self.rows_[support], self.weights_[support]
         return in_item_order(parts, groups)
 
     def scores(self, views: Sequence[Any]) -> Scores:
-        n = views[0].shape[0]
-        return score_in_chunks(n, partial(self._margins, views, np.arange(n)), self.keep)
+        return score_rows(np.arange(views[0].shape[0]), partial(self._margins, views), self.keep)
 
     def _scaled(self, views: Sequence[Any], rows: Ints) -> Floats:
         X = (np.hstack(rows_of(views, rows)) - self.centre_) / self.spread_
         return np.nan_to_num(X, posinf=0, neginf=0).clip(-1e6, 1e6)
 
-    def _margins(self, views: Sequence[Any], rows: Ints, chunk: slice) -> Floats:
-        distances = squared_distances(self._scaled(views, rows[chunk]), self.rows_)
+    def _margins(self, views: Sequence[Any], rows: Ints) -> Floats:
+        distances = squared_distances(self._scaled(views, rows), self.rows_)
         margins: Floats = np.exp(-self.gamma_ * distances) @ self.weights_ + self.bias_
         return margins
 
@@ -106,7 +106,7 @@ class RbfSvm(Storable):
 
         rows = sample_rows(Y, _WIDTH_ROWS, self.seed)
         distances = distances[np.ix_(rows, rows)]
-        truth = Y[rows][:, np.argsort(-Y.sum(axis=0), kind="stable")[:_WIDTH_LABELS]].toarray()
+        truth = commonest_labels(Y[rows], _WIDTH_LABELS)
         folds = np.random.default_rng(self.seed).permutation(len(rows)) % _WIDTH_FOLDS
 
         def quality(gamma: float) -> float:
