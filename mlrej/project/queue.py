@@ -56,6 +56,16 @@ class Queue:
             "SELECT item FROM queue WHERE batch = ? AND purpose = ? AND NOT done", batch, purpose
         )
 
+    def blind(self, rows: Sequence[int]) -> set[int]:
+        """Those of `rows` that are tagged without suggestions, so that nobody is steered."""
+        return set(
+            self._db.column(
+                "SELECT item FROM queue "
+                "WHERE item IN (SELECT value FROM json_each(?)) AND purpose != 'review'",
+                as_json(rows),
+            )
+        )
+
     def replace(self, batch: int, rows: Sequence[int]) -> None:
         """Make `rows` a batch's items for review. Whatever has been tagged stays."""
         with self._db.writing():

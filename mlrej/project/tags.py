@@ -57,11 +57,12 @@ class Tags:
     def save(self, tag: NewTag, person: str = "", purpose: str = "") -> None:
         """Store a tag. When this returns it is on the disk."""
         with self._db.writing():
-            if self._stored(tag.operation):
+            if self.stored(tag.operation):
                 return
             if not self._db.one("SELECT 1 FROM items WHERE row = ?", tag.item):
                 raise ProjectError("There is no such item in this project.")
-            unknown = [name for name in tag.labels if self._labels.find(name) is None]
+            labels = [name.strip() for name in tag.labels]
+            unknown = [name for name in labels if self._labels.find(name) is None]
             if unknown and self._labels.closed:
                 raise InputError(f"The vocabulary is closed, and '{unknown[0]}' is not in it.")
             queued = self._db.one("SELECT purpose FROM queue WHERE item = ?", tag.item)
@@ -72,7 +73,7 @@ class Tags:
                 time.time(),
                 person,
                 tag.item,
-                as_json([self._labels.number(name) for name in tag.labels]),
+                as_json(list(dict.fromkeys(map(self._labels.number, labels)))),
                 as_json(list(filter(None, map(self._labels.find, tag.suggested)))),
                 tag.model,
                 purpose or queued or "review",
@@ -85,7 +86,7 @@ class Tags:
     def undo(self, operation: str, undoes: str, person: str = "") -> None:
         """Take back one of the person's own tags. What stood before it stands again."""
         with self._db.writing():
-            if self._stored(operation):
+            if self.stored(operation):
                 return
             item = self._db.one(
                 "SELECT item FROM tags WHERE operation = ? AND person = ? AND undoes IS NULL",
@@ -131,7 +132,7 @@ class Tags:
         )
         return [_tag(stored, known) for stored in found]
 
-    def _stored(self, operation: str) -> bool:
+    def stored(self, operation: str) -> bool:
         return bool(self._db.one("SELECT 1 FROM tags WHERE operation = ?", operation))
 
     def _replay(self, item: int) -> None:

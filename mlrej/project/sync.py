@@ -1,0 +1,90 @@
+"""One exchange with a reviewer's browser: store what she did, and lease her next work."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from mlrej.errors import MlrejError
+from mlrej.project.cards import cards, screen_card
+from mlrej.project.database import StorageError
+from mlrej.project.operations import Number, carry_out
+from mlrej.project.project import Project
+
+# Alone, a deep buffer carries the work through a restart of the server. In a team it would keep
+# the last items from the others.
+_ITEMS_ALONE, _ITEMS_IN_TEAM = 250, 6
+_SCREENS_ALONE, _SCREENS_IN_TEAM = 8, 2
+_MOST = Meta(max_length=1000)
+
+
+class Message(Struct):
+    operations: Annotated[tuple[dict[str, Any], ...], _MOST] = ()
+    person: str | None = None
+    """Whose operations the browser takes these to be. It is only ever compared."""
+    want: Literal["items", "screens", "nothing"] | None = None
+    """ "nothing" hands back the leases; None leaves them alone."""
+    held: Annotated[tuple[Number | tuple[str, tuple[Number, ...]], ...], _MOST] = ()
+    """The work that the browser has already: rows, or the label and rows of each screen."""
+    stamp: str = ""
+    """From the answer that `held` came with."""
+
+
+def sync(project: Project, message: Message, person: str) -> dict[str, Any]:
+    """Whatever the answer lists as stored is on the disk. A `StorageError` stores nothing."""
+    answer: dict[str, Any] = {"stored": [], "refused": []}
+    stamp = _stamp(project)
+    known = message.held if message.stamp == stamp else ()
+    # After a new cut, the queue's new order holds for all but the work on the screen.
+    held = known or message.held[:1]
+    with project.db.writing():
+        for sent in message.operations:
+            try:
+                carry_out(project, sent, person)
+            except StorageError:
+                raise
+            except MlrejError as error:
+                answer["refused"].append({"id": sent.get("id"), "error": str(error)})
+            else:
+                answer["stored"].append(sent["id"])
+        if message.want:
+            project.queue.release(person)
+        if message.want == "items":
+            rows = [each for each in held if isinstance(each, int)]
+            items = project.queue.lease(person, rows, _ITEMS_IN_TEAM if person else _ITEMS_ALONE)
+        elif message.want == "screens":
+            grids = [each for each in held if isinstance(each, tuple)]
+            size = _SCREENS_IN_TEAM if person else _SCREENS_ALONE
+            screens = project.questions.lease(person, grids, size)
+        else:
+            return answer
+    answer |= {"stamp": stamp, "vocabulary": project.labels.version}
+    answer["items"] = project.queue.load()._asdict()
+    # Counting questions takes a scan, and saving a tag should not wait for it.
+    if message.want == "screens" or not message.operations or not items:
+        answer["questions"] = project.questions.load()._asdict()
+    try:
+        if message.want == "items":
+            answer["leased"] = [each.item for each in items]
+            new = [each for each in items if each.item not in known]
+            answer["cards"] = [
+                card | {"key": each.item, "purpose": each.purpose}
+                for each, card in zip(new, cards(project, [each.item for each in new]), strict=True)
+            ]
+        else:
+            keys = [(each.label, tuple(q.item for q in each.questions)) for each in screens]
+            answer["leased"] = keys
+            answer["cards"] = [
+                screen_card(project, screen) | {"key": key}
+                for key, screen in zip(keys, screens, strict=True)
+                if key not in known
+            ]
+    except MlrejError as error:
+        # A damaged model must not keep stored tags from being acknowledged.
+        answer |= {"leased": [], "cards": [], "problem": str(error)}
+    return answer
+
+
+def _stamp(project: Project) -> str:
+    """Changes when cards that were sent earlier may be out of date."""
+    cuts = project.db.run("SELECT max(id), total(audit_size) FROM cuts").fetchone()
+    return f"{cuts[0]} {cuts[1]} {project.labels.version}"

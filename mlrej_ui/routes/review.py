@@ -1,0 +1,102 @@
+"""What the tagging and browsing views ask of the server."""
+
+from typing import Any
+
+import anyio
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from mlrej.errors import InputError, LimitError
+from mlrej_ui.access import Viewer
+from mlrej_ui.routes import project_of, route, whole_number
+
+_LONGEST_MESSAGE = 16 * 2**20
+# Explanations take turns, so that they never crowd out a save.
+_EXPLAINING = anyio.CapacityLimiter(1)
+
+
+async def sync(request: Request, viewer: Viewer) -> Response:
+    from mlrej.project.database import StorageError
+    from mlrej.project.next_step import next_step
+    from mlrej.project.sync import Message, sync
+
+    try:
+        message = msgspec.json.decode(await _body(request), type=Message)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect) as error:
+        raise InputError(f"The server did not understand this ({error}).") from error
+    if message.person not in (None, viewer.person):
+        return _json({"error": "Someone else is now signed in on this browser."}, 409)
+
+    def exchange() -> dict[str, Any]:
+        project = project_of(request, viewer)
+        answer = sync(project, message, viewer.person)
+        if answer.get("leased") == [] and viewer.role == "manager":
+            answer["next"] = next_step(project)
+        return answer
+
+    try:
+        return _json(await run_in_threadpool(exchange))
+    except StorageError as error:
+        return _json({"error": str(error)}, 503)
+
+
+async def vocabulary(request: Request, viewer: Viewer) -> Response:
+    def listing() -> Response:
+        labels = project_of(request, viewer).labels
+        version, closed = labels.version, labels.closed
+        rows = [
+            (each.name, each.notation, each.synonyms, each.broader, each.note)
+            for each in labels.all()
+        ]
+        return _json({"version": version, "closed": closed, "labels": rows})
+
+    return await run_in_threadpool(listing)
+
+
+async def history(request: Request, viewer: Viewer) -> Response:
+    from mlrej.project.cards import history
+
+    query = request.query_params
+    before = whole_number(query["before"]) if "before" in query else None
+    project, words = project_of(request, viewer), query.get("words", "")
+    return _json(await run_in_threadpool(history, project, viewer.person, before, words))
+
+
+async def item(request: Request, viewer: Viewer) -> Response:
+    from mlrej.project.cards import content
+
+    project, row = project_of(request, viewer), whole_number(request.path_params["row"])
+    return _json(content(row, *await run_in_threadpool(project.items.get, [row])))
+
+
+async def why(request: Request, viewer: Viewer) -> Response:
+    from mlrej.project.why import why
+
+    project, row = project_of(request, viewer), whole_number(request.path_params["row"])
+    return _json(await anyio.to_thread.run_sync(why, project, row, limiter=_EXPLAINING))
+
+
+async def _body(request: Request) -> bytearray:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _LONGEST_MESSAGE:
+            raise LimitError("The message is too long.")
+    return body
+
+
+def _json(value: object, status: int = 200) -> Response:
+    headers = {"Cache-Control": "no-store"}
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+ROUTES: list[Route] = [
+    route("POST", "/api/projects/{project}/sync", "tagger", sync),
+    route("GET", "/api/projects/{project}/vocabulary", "tagger", vocabulary),
+    route("GET", "/api/projects/{project}/history", "tagger", history),
+    route("GET", "/api/projects/{project}/items/{row}", "tagger", item),
+    route("GET", "/api/projects/{project}/items/{row}/why", "tagger", why),
+]
