@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.collection import Item
-from mlrej.features import Featuriser, Views
+from mlrej.features import Featuriser
 from mlrej.scorers import Scorer
 from mlrej.scorers.shortlists import best_columns
 from mlrej.scores import Floats
@@ -54,7 +54,7 @@ class Explainer(Storable):
         return [
             Explanation(words, [(int(at), min(1.0, float(row[at]))) for at in best if row[at] > 0])
             for words, row, best in zip(
-                _words(items, label_numbers, views, featuriser, scorer),
+                _words(items, label_numbers, featuriser, scorer),
                 similarities,
                 nearest,
                 strict=True,
@@ -74,7 +74,6 @@ def _unit_rows(X: Any) -> Any:
 def _words(
     items: Sequence[Item],
     label_numbers: Sequence[Sequence[int]],
-    views: Views,
     featuriser: Any,
     scorer: Any,
 ) -> list[dict[int, list[tuple[str, float]]]]:
@@ -82,11 +81,9 @@ def _words(
     if not (hasattr(featuriser, "word_shares") and hasattr(scorer, "term_weights")):
         return [{number: [] for number in numbers} for numbers in label_numbers]
     wanted = sorted({int(number) for numbers in label_numbers for number in numbers})
-    spellings, starts, shares = featuriser.word_shares(items, views)
-    parts = np.zeros((len(spellings), len(wanted)))
-    for view, share in enumerate(shares):
-        terms = np.unique(share.indices)
-        parts += (share[:, terms] @ scorer.term_weights(view, terms)[:, wanted]).toarray()
+    spellings, starts, shares = featuriser.word_shares(items)
+    terms = np.unique(shares.indices)
+    parts = (shares[:, terms] @ scorer.term_weights()[terms][:, wanted]).toarray()
     return [
         {
             int(number): _strongest(spellings[start:end], parts[start:end, wanted.index(number)])

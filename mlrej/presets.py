@@ -13,12 +13,13 @@ from mlrej.collection import Kind
 from mlrej.decider import Decider
 from mlrej.features import Featuriser, Views
 from mlrej.scorers import SCORERS, Calibrator, Scorer
+from mlrej.scorers.context import ContextCalibrator
 from mlrej.scorers.platt import Platt
 from mlrej.scorers.shortlists import shortlist_length
 from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.settings import Settings
 
-_PAPER_SHORTLIST = 128
+_PAPER_SHORTLIST = 256
 
 
 def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser:
@@ -43,7 +44,7 @@ def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser
 def scorer(settings: Settings, views: Views, Y: LabelMatrix, **context: Any) -> Scorer:
     paper = settings.preset == "paper"
     if sparse.issparse(views[0]):
-        name = "linear:C=1" if paper else "linear"
+        name = "paper-svm" if paper else "ensemble"
     else:
         name = "rbf-svm" if paper else "kernel-ridge"
     keep = _PAPER_SHORTLIST if paper else shortlist_length(Y)
@@ -51,7 +52,7 @@ def scorer(settings: Settings, views: Views, Y: LabelMatrix, **context: Any) -> 
 
 
 def calibrator(settings: Settings) -> Calibrator:
-    return PlattByFold()
+    return PlattByFold() if settings.preset == "paper" else ContextCalibrator(settings.seed)
 
 
 def decider(settings: Settings) -> Decider:

@@ -1,4 +1,4 @@
-"""Texts as tf-idf views."""
+"""Texts as tf-idf rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,104 +16,85 @@ from mlrej.progress import Progress, silent
 from mlrej.scores import Floats, Ints, LabelMatrix
 from mlrej.storable import Storable
 
-_CHUNK = 1000
-_STEP = "Reading the words"
+_CHUNK = 500
+_TITLE_WEIGHT = 3
+_PAIR_ITEMS = 3
 
 
 class Terms(NamedTuple):
-    """Every occurrence of one view's terms, in the order of the text."""
+    """The terms that begin at each token."""
 
     hashes: Ints
-    tokens: Ints
-    """The token at which each begins."""
-    last_tokens: Ints
+    """(tokens, kinds of term), 0 where there is none. Pairs of words, and only they, are odd."""
     weights: Floats
+    """(tokens,): how many times each counts."""
 
 
 @dataclass
 class TextFeatures(Storable):
-    """Two views of a text in any language: stems, and words with pairs of words."""
+    """Words, their stems and pairs of stems, in any language. The title counts threefold."""
 
-    def terms(self, tokens: Tokens) -> list[Terms]:
-        each = np.arange(len(tokens.words))
-        weights = np.where(tokens.fields & 1, np.float32(1), np.float32(3))
-        phrases = np.empty((len(each), 2), np.int64)
-        phrases[:, 0] = tokens.words
-        phrases[:-1, 1] = (tokens.words[:-1] >> 7) * MIX + tokens.words[1:]
-        inside = np.ones(phrases.shape, bool)
-        inside[:-1, 1] = tokens.fields[:-1] == tokens.fields[1:]
-        inside[-1:, 1] = False
-        at = np.flatnonzero(inside)
-        return [
-            Terms(tokens.stems, each, each, weights),
-            Terms(phrases[inside], at >> 1, (at + 1) >> 1, np.ones(len(at), np.float32)),
-        ]
-
-    def weightings(self) -> list[TfIdf]:
-        return [TfIdf(), TfIdf(min_items=2)]
+    def terms(self, tokens: Tokens) -> Terms:
+        stems, fields = tokens.stems, tokens.fields
+        hashes = np.zeros((len(stems), 3), np.int64)
+        hashes[:, 0] = stems << 1
+        hashes[:, 1] = tokens.words * MIX << 1
+        hashes[:-1, 2] = (((stems[:-1] >> 7) + stems[1:]) * MIX | 1) * (fields[:-1] == fields[1:])
+        return Terms(hashes, np.where(fields & 1, np.float32(1), np.float32(_TITLE_WEIGHT)))
 
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent
     ) -> Views:
-        counted = []
+        parts: list[Counts] = []
         for chunk in chunks(items, _CHUNK):
-            progress(_STEP, len(counted) * _CHUNK / len(items))
-            counted.append(self._count(chunk))
-        self.weightings_ = [
-            weighting.fit(parts)
-            for weighting, parts in zip(self.weightings(), zip(*counted, strict=True), strict=True)
-        ]
-        return _stack([self._weigh(counts) for counts in counted])
+            progress("Reading the words", len(parts) * _CHUNK / len(items))
+            parts.append(self._count(chunk))
+        terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
+        kept = (terms & 1 == 0) | (df >= _PAIR_ITEMS)
+        self.weighting_ = TfIdf().fit(terms[kept], df[kept], len(items))
+        return self._weigh(parts)
 
     def transform(self, items: Sequence[Item], progress: Progress = silent) -> Views:
-        return _stack([self._weigh(self._count(chunk)) for chunk in chunks(items, _CHUNK)])
+        return self._weigh([self._count(chunk) for chunk in chunks(items, _CHUNK)])
 
-    def word_shares(self, items: Sequence[Item], views: Views) -> tuple[list[str], Ints, Views]:
+    def word_shares(self, items: Sequence[Item]) -> tuple[list[str], Ints, sparse.csr_array]:
         """Split the items' rows among their distinct words.
 
-        Returns the words, where each item's words start, and for each view a matrix of words by
-        terms whose rows add up to their item's row.
+        Returns the words, where each item's words start, and a matrix of words by terms whose rows
+        add up to their item's row.
         """
-        tokens = tokenise(items)
+        tokens, X = tokenise(items), self._weigh([self._count(items)])[0]
         owners = tokens.fields >> 1
-        _, examples, word_of = np.unique(
-            owners << 40 | tokens.words >> 24 & (1 << 40) - 1,
-            return_index=True,
-            return_inverse=True,
-        )
-        shares = []
-        for terms, weighting, view in zip(self.terms(tokens), self.weightings_, views, strict=True):
-            columns = weighting.columns(terms.hashes)
-            known = columns >= 0
-            at = np.concatenate([terms.tokens[known], terms.last_tokens[known]])
-            columns = np.tile(columns[known], 2)
-            _, which, times = np.unique(
-                owners[at] * view.shape[1] + columns, return_inverse=True, return_counts=True
-            )
-            # The view has one non-zero for each of these pairs, and sorted they line up.
-            values = (view.sorted_indices().data / times)[which]
-            shape = (len(examples), view.shape[1])
-            shares.append(sparse.csr_array((values, (word_of[at], columns)), shape))
+        keys = owners << 40 | tokens.words >> 24 & (1 << 40) - 1
+        _, examples, word_of = np.unique(keys, return_index=True, return_inverse=True)
+        hashes = self.terms(tokens).hashes
+        columns = self.weighting_.columns(hashes.ravel()).reshape(hashes.shape)
+        first, kind = np.nonzero(columns >= 0)
+        # Half of a term goes to its first word and half to its last.
+        at = np.concatenate([first, first + (hashes[first, kind] & 1)])
+        columns = np.tile(columns[first, kind], 2)
+        cells = owners[at] * X.shape[1] + columns
+        _, which, times = np.unique(cells, return_inverse=True, return_counts=True)
+        values = (X.sorted_indices().data / times)[which]
+        shares = sparse.csr_array((values, (word_of[at], columns)), (len(examples), X.shape[1]))
         starts = owners[examples].searchsorted(np.arange(len(items) + 1))
         return [tokens.spelling(token) for token in examples], starts, shares
 
-    def _count(self, items: Sequence[Item]) -> list[Counts]:
+    def _count(self, items: Sequence[Item]) -> Counts:
         tokens = tokenise(items)
-        first_tokens = tokens.fields.searchsorted(2 * np.arange(len(items) + 1))
-        return [
-            Counts.of(terms.hashes, terms.weights, terms.tokens.searchsorted(first_tokens))
-            for terms in self.terms(tokens)
-        ]
+        starts = tokens.fields.searchsorted(np.arange(0, 2 * len(items) + 1, 2))
+        return Counts.of(*self.terms(tokens), starts)
 
-    def _weigh(self, counts: list[Counts]) -> Views:
-        return [each.transform(part) for each, part in zip(self.weightings_, counts, strict=True)]
+    def _weigh(self, parts: list[Counts]) -> Views:
+        rows = [self.weighting_.transform(part) for part in parts]
+        return rows if len(rows) == 1 else [sparse.vstack(rows, format="csr")]
 
 
 @dataclass
 class StemmedWords(TextFeatures):
-    """Pillai's one view: English words without stop words, stemmed by Porter's algorithm."""
+    """Pillai's features: English words without stop words, stemmed by Porter's algorithm."""
 
-    def terms(self, tokens: Tokens) -> list[Terms]:
+    def terms(self, tokens: Tokens) -> Terms:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
         from Stemmer import Stemmer
 
@@ -122,15 +103,5 @@ class StemmedWords(TextFeatures):
         stems = Stemmer("porter").stemWords(words)
         digests = b"".join(blake2b(stem.encode(), digest_size=8).digest() for stem in stems)
         useful = np.array([word not in ENGLISH_STOP_WORDS for word in words], bool)
-        kept = np.flatnonzero(useful[which])
-        hashes = np.frombuffer(digests, "<i8")[which[kept]]
-        return [Terms(hashes, kept, kept, np.ones(len(kept), np.float32))]
-
-    def weightings(self) -> list[TfIdf]:
-        return [TfIdf()]
-
-
-def _stack(parts: list[Views]) -> Views:
-    if len(parts) == 1:
-        return parts[0]
-    return [sparse.vstack(view, format="csr") for view in zip(*parts, strict=True)]
+        hashes = (np.frombuffer(digests, "<i8") << 1) * useful
+        return Terms(hashes[which, None], np.ones(len(which), np.float32))

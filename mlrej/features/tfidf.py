@@ -1,6 +1,5 @@
 """Hashed terms to tf-idf rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -22,10 +21,14 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, terms: Ints, weights: Floats, starts: Ints) -> Self:
-        """Add up the weights of equal terms between each two `starts`."""
-        longest = int((starts[1:] - starts[:-1]).max(initial=0))
-        slots = np.full(4 << longest.bit_length(), -1)
-        distinct, counts, ends = np.empty_like(terms), np.empty_like(weights), np.zeros_like(starts)
+        """Add up the weights of equal terms between each two `starts`.
+
+        `terms` has a row for each weight. Zeros in it are passed over.
+        """
+        longest = int((starts[1:] - starts[:-1]).max(initial=0)) * terms.shape[1]
+        slots = np.full(2 << longest.bit_length(), -1)
+        distinct, counts = np.empty(terms.size, np.int64), np.empty(terms.size, np.float32)
+        ends = np.zeros_like(starts)
         size = _count(terms, weights, starts, slots, distinct, counts, ends)
         return cls(distinct[:size], counts[:size], ends)
 
@@ -39,20 +42,15 @@ class TfIdf(Storable):
 
     Parameters
     ----------
-    min_items : int
-        A term gets a column if this many training items have it.
     max_terms : int
         Only the most common terms are kept beyond this many.
     """
 
-    min_items: int = 1
     max_terms: int = 300_000
 
-    def fit(self, parts: Sequence[Counts]) -> Self:
-        n_items = sum(len(part.starts) - 1 for part in parts)
-        terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
-        kept = np.flatnonzero(df >= self.min_items)
-        kept = np.sort(kept[np.argsort(-df[kept], kind="stable")[: self.max_terms]])
+    def fit(self, terms: Ints, df: Ints, n_items: int) -> Self:
+        """`terms` are sorted, and `df` says how many of the items have each."""
+        kept = np.sort(np.argsort(-df, kind="stable")[: self.max_terms])
         self.terms_ = terms[kept]
         self.idf_ = (1 + np.log((1 + n_items) / (1 + df[kept]))).astype(np.float32)
         self.unknown_idf_ = float(1 + np.log((1 + n_items) / 2))
@@ -89,16 +87,20 @@ def _count(
     for row in range(len(starts) - 1):
         first = size
         for at in range(starts[row], starts[row + 1]):
-            slot = (terms[at] >> 32) & (len(slots) - 1)
-            # A slot that points into an earlier row is free, so the table is never cleared.
-            while slots[slot] >= first and out[slots[slot]] != terms[at]:
-                slot = (slot + 1) & (len(slots) - 1)
-            if slots[slot] < first:
-                slots[slot] = size
-                out[size] = terms[at]
-                counts[size] = 0
-                size += 1
-            counts[slots[slot]] += weights[at]
+            for kind in range(terms.shape[1]):
+                term = terms[at, kind]
+                if term == 0:
+                    continue
+                slot = (term >> 32) & (len(slots) - 1)
+                # A slot that points into an earlier row is free, so the table is never cleared.
+                while slots[slot] >= first and out[slots[slot]] != term:
+                    slot = (slot + 1) & (len(slots) - 1)
+                if slots[slot] < first:
+                    slots[slot] = size
+                    out[size] = term
+                    counts[size] = 0
+                    size += 1
+                counts[slots[slot]] += weights[at]
         ends[row + 1] = size
     return size
 

@@ -38,7 +38,6 @@ class Tokens(NamedTuple):
     stems: Ints
     fields: Ints
     """Twice the item's position, plus one if the word is not in the title."""
-    n_items: int
 
     def spelling(self, token: int) -> str:
         return self.text[self.starts[token] : self.ends[token]]
@@ -54,10 +53,9 @@ def tokenise(items: Sequence[Item]) -> Tokens:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     found = np.empty((4, len(codes)), np.int64)
     starts, ends, words, stems = found[:, : _scan(codes, _widths(), found)]
-    field_ends = np.cumsum([len(field) + 1 for field in fields])
-    sizes = np.diff(starts.searchsorted(field_ends), prepend=0)
-    numbers = np.arange(len(fields)).repeat(sizes)
-    return Tokens(text, starts, ends, words, stems, numbers, len(items))
+    firsts = starts.searchsorted(np.cumsum([0, *(len(field) + 1 for field in fields)]))
+    numbers = np.arange(len(fields)).repeat(firsts[1:] - firsts[:-1])
+    return Tokens(text, starts, ends, words, stems, numbers)
 
 
 @cache

@@ -42,7 +42,16 @@ class Calibrator(Protocol):
 SCORERS: Registry[Scorer] = Registry(
     "scorer",
     {
-        "linear": Entry("mlrej.scorers.linear:LinearSVM", "Linear SVMs on each view"),
+        "ensemble": Entry(
+            "mlrej.scorers.ensemble:Ensemble", "Contrast SVMs with neighbours and label names"
+        ),
+        "contrast-svm": Entry(
+            "mlrej.scorers.linear:ContrastSVM", "Linear SVMs that lean on each label's own words"
+        ),
+        "linear-svm": Entry("mlrej.scorers.linear:LinearSVM", "Plain linear SVMs"),
+        "paper-svm": Entry(
+            "mlrej.scorers.linear:PaperSVM", "Pillai's linear SVMs, on the 15,000 best features"
+        ),
         "kernel-ridge": Entry(
             "mlrej.scorers.kernel_ridge:KernelRidge", "Kernel ridge regression, for dense features"
         ),

@@ -1,37 +1,40 @@
-"""One linear SVM for each label and view."""
+"""One linear SVM for each label."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.collection import chunks
+from mlrej.errors import InputError
 from mlrej.features import Views
 from mlrej.progress import Progress, silent
-from mlrej.scorers.shortlists import best_columns
-from mlrej.scorers.solver import LANES, solve
+from mlrej.scorers.importance import Contrast, Importance, most_informative
+from mlrej.scorers.lanes import LANES
+from mlrej.scorers.products import Rows, dense_product
+from mlrej.scorers.shortlists import best_columns, shortlist
+from mlrej.scorers.solver import Solver, product
 from mlrej.scorers.threads import in_threads
-from mlrej.scores import Floats, Ints, LabelMatrix, Scores
+from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores
 from mlrej.storable import Storable
 
 _SMALLEST_WEIGHT = 0.004
-_CELLS = 4_000_000
+_BLOCKS_BETWEEN_CUTS = 32
 
 
-class _Fitted(NamedTuple):
-    """One view's SVMs for one block of labels."""
+class _Block(NamedTuple):
+    """The SVMs of a few labels."""
 
     held_out: Floats
     weights: sparse.csr_array
+    """Labels by features."""
     bias: Floats
 
 
 @dataclass
 class LinearSVM(Storable):
-    """The score is the mean of the views' margins; each margin goes to the calibrator too.
+    """Scores are margins, from the squared hinge loss on all views side by side.
 
     Parameters
     ----------
@@ -41,83 +44,106 @@ class LinearSVM(Storable):
         The length of the shortlists.
     """
 
-    C: float = 2.0
+    C: float = 1.0
     keep: int = 128
     seed: int = 0
 
     def fit_out_of_fold(
         self, views: Views, Y: LabelMatrix, folds: Ints, progress: Progress = silent
     ) -> Scores:
-        views = [sparse.csr_array(view) for view in views]
+        """An item whose fold is -1 is in every fit."""
+        if not self.C > 0:
+            raise InputError("C must be a number above 0.")
+        X, by_label = _joined(views), Y.tocsc()
         n_items, n_labels = Y.shape
-        # The last fit leaves no item out.
-        trains = folds[:, None] != np.arange(folds.max() + 2)
-        by_label = Y.tocsc()
-        size = LANES // trains.shape[1]
-        blocks = [slice(start, start + size) for start in range(0, n_labels, size)]
+        # A block's lanes hold its labels once for each fold, and again for the fit on all items.
+        n_fits = int(folds.max()) + 2
+        size = LANES // n_fits
+        fit_of_lane = np.minimum(np.arange(LANES) // size, n_fits - 1)
+        trains = folds[:, None] != fit_of_lane
+        importance = self._importance(X, Y, trains)
 
-        def fit(job: tuple[slice, int]) -> _Fitted:
-            return self._fit_block(views[job[1]], by_label[:, job[0]].toarray(), trains, folds)
+        def fit(start: int) -> _Block:
+            truth = by_label[:, start : start + size].toarray()
+            lanes = size * np.arange(n_fits)[:, None] + np.arange(truth.shape[1])
+            signs = np.zeros(trains.shape, np.int8)
+            signs[:, lanes] = (2 * truth.astype(np.int8) - 1)[:, None]
+            signs *= trains
+            weights, bias = self._solver().solve(X, signs, importance(signs))
+            held_out = np.take_along_axis(product(X, weights) + bias, lanes[folds], axis=1)
+            final = np.ascontiguousarray(weights[:, lanes[-1, 0] : lanes[-1, -1] + 1].T)
+            return _Block(held_out, _pruned(final), bias[lanes[-1]])
 
-        jobs = [(block, view) for block in blocks for view in range(len(views))]
         weights, biases = [], []
-        labels = np.empty((n_items, 0), np.int32)
-        margins = np.empty((n_items, 0, len(views)), np.float32)
-        for group in chunks(
-            chunks(_report(in_threads(fit, jobs), len(jobs), progress), len(views)), 16
-        ):
-            new = np.hstack([np.stack([f.held_out for f in block], axis=2) for block in group])
+        labels, values = np.empty((n_items, 0), np.int32), np.empty((n_items, 0), np.float32)
+        for blocks in chunks(in_threads(fit, range(0, n_labels, size)), _BLOCKS_BETWEEN_CUTS):
+            new = np.hstack([block.held_out for block in blocks])
             numbers = len(weights) * size + np.arange(new.shape[1], dtype=np.int32)
-            labels = np.hstack([labels, np.broadcast_to(numbers, new.shape[:2])])
-            margins = np.hstack([margins, new])
-            best = np.arange(n_items)[:, None], best_columns(margins.mean(axis=2), self.keep)
-            labels, margins = labels[best], margins[best]
-            weights += [[f.weights for f in block] for block in group]
-            biases += [np.stack([f.bias for f in block]) for block in group]
-        self.weights_ = [sparse.hstack(each, format="csr") for each in zip(*weights, strict=True)]
-        self.bias_ = np.hstack(biases)
-        return Scores(labels, margins.mean(axis=2), n_labels, evidence=margins)
+            labels = np.hstack([labels, np.broadcast_to(numbers, new.shape)])
+            values = np.hstack([values, new])
+            best = np.arange(n_items)[:, None], best_columns(values, self.keep)
+            labels, values = labels[best], values[best]
+            weights += [block.weights for block in blocks]
+            biases += [block.bias for block in blocks]
+            progress("Learning the labels", (numbers[-1] + 1) / n_labels)
+        self.weights_ = sparse.vstack(weights, format="csr").T.tocsr()
+        self.bias_ = np.concatenate(biases)
+        return Scores(labels, values, n_labels)
 
     def scores(self, views: Views) -> Scores:
-        n_items, n_labels = views[0].shape[0], self.bias_.shape[1]
-        margins = np.repeat(self.bias_[:, None], n_items, axis=1)
-        for view, W, out in zip(views, self.weights_, margins, strict=True):
-            X = sparse.csr_array(view)
-            _add_product(X.indptr, X.indices, X.data, W.indptr, W.indices, W.data, out)
-        values = margins.mean(axis=0)
-        best = np.arange(n_items)[:, None], best_columns(values, self.keep)
-        return Scores(best[1], values[best], n_labels, evidence=margins.transpose(1, 2, 0)[best])
+        margins = dense_product(Rows.of(_joined(views)), self.weights_) + self.bias_
+        return shortlist(margins, self.keep)
 
-    def term_weights(self, view: int, terms: Ints) -> sparse.csr_array:
-        """Terms by labels: what a unit of each adds to the score."""
-        return self.weights_[view][terms] / len(self.weights_)
+    def term_weights(self) -> sparse.csr_array:
+        """Columns of the first view by labels: what a unit of each adds to the score."""
+        return self.weights_
 
-    def _fit_block(self, X, truth, trains, folds) -> _Fitted:
-        n_items, n_fits = trains.shape
-        signs = np.zeros((n_items, LANES), np.int8)
-        used = truth.shape[1] * n_fits
-        signs[:, :used] = (trains[:, :, None] * (2 * truth.astype(np.int8) - 1)[:, None]).reshape(
-            n_items, -1
-        )
-        weights, bias = solve(X, signs, self.C, seed=self.seed)
-        margins = (X @ weights + bias)[:, :used].reshape(n_items, n_fits, -1)
-        final = slice(used - truth.shape[1], used)
-        kept = np.where(np.abs(weights[:, final]) < _SMALLEST_WEIGHT, 0, weights[:, final])
-        return _Fitted(margins[np.arange(n_items), folds], sparse.csr_array(kept), bias[final])
+    def _solver(self) -> Solver:
+        return Solver(self.C, seed=self.seed)
+
+    def _importance(self, X: sparse.csr_array, Y: LabelMatrix, trains: Mask) -> Importance:
+        return lambda signs: None
 
 
-def _report(results: Iterator[_Fitted], total: int, progress: Progress) -> Iterator[_Fitted]:
-    for done, result in enumerate(results, 1):
-        progress("Learning the labels", done / total)
-        yield result
+@dataclass
+class ContrastSVM(LinearSVM):
+    """Each label's SVM leans on the features that set its items apart."""
+
+    def _importance(self, X: sparse.csr_array, Y: LabelMatrix, trains: Mask) -> Importance:
+        return Contrast(X, trains)
 
 
-@njit(cache=True, nogil=True, boundscheck=True)
-def _add_product(
-    starts: Ints, features: Ints, values: Floats, first: Ints, labels: Ints, weights: Floats,
-    out: Floats,
-) -> None:  # fmt: skip
-    for row in range(len(starts) - 1):
-        for at in range(starts[row], starts[row + 1]):
-            for each in range(first[features[at]], first[features[at] + 1]):
-                out[row, labels[each]] += values[at] * weights[each]
+@dataclass
+class PaperSVM(LinearSVM):
+    """Pillai's: the hinge loss, on the features with the highest information gain.
+
+    Each fold selects its own features, so that its held-out items have no say in them.
+    """
+
+    features: int = 15_000
+
+    def _solver(self) -> Solver:
+        return Solver(self.C, squared=False, bias_importance=1, tolerance=1e-4, seed=self.seed)
+
+    def _importance(self, X: sparse.csr_array, Y: LabelMatrix, trains: Mask) -> Importance:
+        if X.shape[1] <= self.features:
+            return super()._importance(X, Y, trains)
+        selected = np.empty((X.shape[1], LANES), np.float32)
+        for lane, rows in enumerate(trains.T):
+            if lane == 0 or (rows != trains[:, lane - 1]).any():
+                chosen = most_informative(X[rows], Y[rows], int(self.features))
+            selected[:, lane] = chosen
+        return lambda signs: selected
+
+
+def _joined(views: Views) -> sparse.csr_array:
+    if len(views) == 1 and sparse.issparse(views[0]):
+        return views[0]
+    return sparse.hstack([sparse.csr_array(view) for view in views], "csr", np.float32)
+
+
+def _pruned(weights: Floats) -> sparse.csr_array:
+    at = np.flatnonzero(np.abs(weights) >= _SMALLEST_WEIGHT)
+    starts = at.searchsorted(weights.shape[1] * np.arange(len(weights) + 1))
+    parts = (weights.ravel()[at], (at % weights.shape[1]).astype(np.int32), starts.astype(np.int32))
+    return sparse.csr_array(parts, weights.shape)

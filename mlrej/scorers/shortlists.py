@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlrej.scores import Floats, Ints, LabelMatrix
+from mlrej.scores import Floats, Ints, LabelMatrix, Scores
 
 
 def shortlist_length(Y: LabelMatrix) -> int:
@@ -18,3 +18,16 @@ def best_columns(values: Floats, keep: int) -> Ints:
     rows = np.arange(len(values))[:, None]
     best = np.sort(np.argpartition(-values, keep - 1, axis=1)[:, :keep], axis=1)
     return best[rows, np.argsort(-values[rows, best], axis=1, kind="stable")].astype(np.int32)
+
+
+def shortlist(table: Floats, keep: int) -> Scores:
+    labels = best_columns(table, keep)
+    return Scores(labels, table[np.arange(len(table))[:, None], labels], table.shape[1])
+
+
+def stacked(signals: list[Floats], shape: tuple[int, ...]) -> Floats:
+    """(n, k, signals) from arrays that are (n, k), or (n, 1) if they describe the whole item."""
+    out = np.empty((len(signals), *shape), np.float32)
+    for layer, signal in zip(out, signals, strict=True):
+        layer[:] = signal
+    return out.transpose(1, 2, 0)

@@ -1,0 +1,121 @@
+"""Calibration in context: a label's probability, given all that is known about the item."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mlrej.scorers.network import Network
+from mlrej.scorers.platt import Platt, sigmoid
+from mlrej.scorers.products import Rows, product_at
+from mlrej.scorers.shortlists import stacked
+from mlrej.scores import Floats, Ints, LabelMatrix, Scores, label_matrix
+from mlrej.storable import Storable
+
+_SIGMOID_SAMPLE = 8_000
+_MOST_CANDIDATES = 2_000_000
+_UNLIKELY = 0.02
+_CHUNK = 4096
+
+
+@dataclass
+class Context(Storable):
+    """Describes each shortlisted label by its score, its rivals and the company it keeps."""
+
+    def fit(self, scores: Scores, Y: LabelMatrix) -> Self:
+        some = slice(None, None, scores.values.size // _SIGMOID_SAMPLE + 1)
+        values, hits = scores.values[some], scores[some].hits(Y[some])
+        pooled = Platt().fit(values.reshape(-1, 1), label_matrix(hits.reshape(-1, 1)))
+        self.slope_ = float(pooled.slopes_[0] / pooled.scale_)
+        self.offset_ = float(pooled.offsets_[0] - self.slope_ * pooled.centre_)
+
+        counted = Y.astype(np.float32)
+        together = (counted.T @ counted).tocsr()
+        examples = together.diagonal()
+        together = (together - sparse.diags_array(examples)).tocsr()
+        shares = sparse.diags_array(1 / (examples + 2))
+        self.leads_to_ = (shares @ together).tocsr()
+        self.follows_from_ = (together @ shares).tocsr()
+        self.usual_company_ = self.follows_from_.sum(axis=0)
+        self.log_examples_ = np.log1p(examples)
+        return self
+
+    def signals(self, scores: Scores) -> Floats:
+        """(candidates, signals), beginning with the log odds that the score alone gives."""
+        labels = scores.labels
+        z = (self.slope_ * scores.values + self.offset_).astype(np.float32)
+        p = sigmoid(z)
+        ranks = np.arange(z.shape[1])
+        first, second, third, last = (z[:, min(rank, ranks[-1]), None] for rank in (0, 1, 2, 100))
+        rival = np.where(ranks == 0, second, first)
+        running = p.cumsum(axis=1)
+        others = np.maximum(running[:, -1:] - p, 0)
+        likely = Rows.even(labels, np.where(p > _UNLIKELY, p, 0))
+        called_for = product_at(likely, self.leads_to_, labels)
+        company = product_at(likely, self.follows_from_, labels)
+        signals = [
+            z, p, rival, sigmoid(rival), first, second, third, last,
+            np.log1p(ranks), np.log1p(others), np.log1p(running - p), self.log_examples_[labels],
+            np.sqrt(called_for), np.sqrt(called_for / (others + 0.1)), company,
+            np.log1p(self.usual_company_[labels] - company),
+        ]  # fmt: skip
+        if scores.evidence is not None:
+            signals += list(scores.evidence.transpose(2, 0, 1))
+        return stacked(signals, labels.shape).reshape(labels.size, len(signals))
+
+
+@dataclass
+class ContextCalibrator(Storable):
+    """One small network, shared by all labels, turns each candidate's signals into log odds.
+
+    The scores that it returns are those log odds, with the shortlists sorted anew. A held-out item
+    gets them from the network that never saw its fold, and a new item from the mean of all.
+    """
+
+    seed: int = 0
+
+    def fit_out_of_fold(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> Scores:
+        k = scores.labels.shape[1]
+        contexts = {
+            fold: Context().fit(scores[folds != fold], Y[folds != fold])
+            for fold in np.unique(folds)
+        }
+        used = np.arange(0, len(scores), scores.labels.size // _MOST_CANDIDATES + 1)
+        used = used[np.argsort(folds[used], kind="stable")]
+        signals = np.concatenate(
+            [each.signals(scores[used[folds[used] == fold]]) for fold, each in contexts.items()]
+        )
+        self.network_ = Network(seed=self.seed).fit(
+            signals,
+            scores.labels[used].ravel(),
+            scores[used].hits(Y[used]).ravel(),
+            folds[used].repeat(k),
+            scores.n_labels,
+        )
+        log_odds = np.empty(scores.labels.shape, np.float32)
+        for fold, context in contexts.items():
+            own = np.flatnonzero(folds == fold)
+            log_odds[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
+        self.context_ = Context().fit(scores, Y)
+        return _sorted(scores, log_odds)
+
+    def calibrate(self, scores: Scores) -> Scores:
+        return _sorted(scores, self._log_odds(scores, self.context_, slice(None)))
+
+    def _log_odds(self, scores: Scores, context: Context, networks: slice) -> Floats:
+        log_odds = np.empty(scores.labels.shape, np.float32)
+        step = _CHUNK // scores.labels.shape[1] + 1
+        for start in range(0, len(scores), step):
+            part = scores[start : start + step]
+            found = self.network_.log_odds(context.signals(part), part.labels.ravel(), networks)
+            log_odds[start : start + step] = found.reshape(part.labels.shape)
+        return log_odds
+
+
+def _sorted(scores: Scores, log_odds: Floats) -> Scores:
+    order = np.arange(len(scores))[:, None], np.argsort(-log_odds, axis=1, kind="stable")
+    values = log_odds[order]
+    return Scores(
+        scores.labels[order], values, scores.n_labels, sigmoid(values), blank=scores.blank
+    )
