@@ -1,6 +1,7 @@
 """Image bytes as people see them: upright, in sRGB, on white."""
 
 import io
+import struct
 from contextlib import suppress
 from functools import lru_cache
 
@@ -72,7 +73,7 @@ def _decode(image: Image.Image, shrink: float) -> Image.Image:
     try:
         image.draft(None, (needed[0], needed[1]))
         image.load()
-        turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1))
+        turn = _turn(image)
         profile = image.info.get("icc_profile")
         image = _opaque(_eight_bit(image))
     except Exception as error:  # Pillow's decoders raise many kinds.
@@ -81,6 +82,12 @@ def _decode(image: Image.Image, shrink: float) -> Image.Image:
         image = image.reduce(factor)
     image = _srgb(image, profile)
     return image if turn is None else image.transpose(turn)
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    with suppress(SyntaxError, ValueError, struct.error):  # Broken metadata, on a sound picture.
+        return _UPRIGHT.get(image.getexif().get(_ORIENTATION, 1))
+    return None
 
 
 def _damaged(error: Exception) -> InputError:

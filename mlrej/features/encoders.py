@@ -85,7 +85,7 @@ class Encoder(Storable):
         keys = [_key(self._content(item)) for item in items]
         known = cache.get(keys)
         if new := {key: item for key, item in zip(keys, items, strict=True) if key not in known}:
-            network = _network(type(self), folder, self.fingerprint_)
+            network = _network(self._load, folder, self.fingerprint_)
 
             def embed(item: Item) -> tuple[bytes, Floats | None]:
                 content = self._content(item)
@@ -164,9 +164,9 @@ class TextEncoder(Encoder):
 
 
 @lru_cache(maxsize=1)
-def _network(kind: type[Encoder], folder: Path, fingerprint: str) -> Network:
+def _network(load: Callable[[Path], Network], folder: Path, fingerprint: str) -> Network:
     try:
-        return kind._load(folder)
+        return load(folder)
     except Exception as error:  # safetensors, tokenizers and ONNX Runtime each have their own.
         raise _unusable(folder, error) from error
 

@@ -48,7 +48,7 @@ def _fetch(name: str, file: str, progress: Progress) -> Path:
 
     class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True})
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0

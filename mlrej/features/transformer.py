@@ -65,7 +65,7 @@ class Graph:
 
     def session(self, outputs: Sequence[str]) -> Any:
         def tensors(*names: str) -> list[Any]:
-            shape = [1, "tokens", None]
+            shape = (1, None, None)
             return [helper.make_tensor_value_info(n, TensorProto.FLOAT, shape) for n in names]
 
         graph = helper.make_graph(

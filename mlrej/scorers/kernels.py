@@ -29,17 +29,22 @@ class Standardised(Storable):
 
     def fit(self, views: Sequence[Floats]) -> Self:
         X = np.ma.masked_invalid(np.hstack(views, dtype=float))
+        # A stray 999999 would otherwise squeeze the rest of its column to a point.
+        ends = np.outer([0.02, 0.98], X.count(axis=0)).astype(int)
+        low, high = np.take_along_axis(np.sort(X.filled(np.nan), axis=0), ends, axis=0)
+        reach = np.where(high > low, high - low, np.inf)
+        X = X.clip(low - reach, high + reach)
         self.centre_: Floats = X.mean(axis=0).filled(0)
         varies = X.ptp(axis=0).filled(0) > 0
         self.spread_: Floats = np.where(varies, X.std(axis=0).filled(1), np.inf)
         widths = [view.shape[1] for view in views]
-        self.weights_ = np.repeat(np.float32(widths) ** -0.5, widths)
+        self.weights_ = np.repeat(np.array(widths, np.float32) ** -0.5, widths)
         return self
 
     def z_scores(self, views: Sequence[Floats]) -> Floats:
         X = np.hstack(views) - self.centre_
         X[~np.isfinite(X)] = 0
-        scaled: Floats = (X / self.spread_).astype(np.float32)
+        scaled: Floats = (X / self.spread_).clip(-1e6, 1e6).astype(np.float32)
         return scaled
 
     def encode(self, views: Sequence[Floats]) -> Codes:

@@ -1,0 +1,207 @@
+import io
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from mlrej.collection import Item, Photo
+from mlrej.errors import EncoderError
+from mlrej.features import encoders, hub
+from mlrej.features.embedding_cache import EmbeddingCache
+from mlrej.features.encoders import ImageEncoder, TextEncoder
+from mlrej.features.language import is_english
+from mlrej.features.networks import Bert, Dinov2
+from mlrej.progress import silent
+
+SENTENCE = "Wheat prices rose after a dry summer."
+TEXTS = [Item("1", text=SENTENCE), Item("2", "Owls", "and their calls " * 2000), Item("3", " ")]
+
+
+def fetched(name, *more):
+    try:
+        return hub.encoder_folder(name, ("config.json", "model.safetensors", *more), silent)
+    except EncoderError as error:
+        pytest.skip(f"the model hub cannot be reached: {error}")
+
+
+@pytest.fixture(scope="module")
+def dinov2():
+    return fetched(hub.PICTURES)
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    return fetched(hub.ENGLISH, "tokenizer.json")
+
+
+def chequers(size=30):
+    y, x = np.mgrid[:210, :210]
+    pixels, file = np.dstack([x, y, (x // size + y // size) % 2 * 255]), io.BytesIO()
+    Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG")
+    return file.getvalue()
+
+
+def test_dinov2_matches_transformers(dinov2):
+    # The first values of the unit class token and mean patch, from transformers 5.27 on PyTorch.
+    exact = Dinov2(dinov2, 15, quantise=False)(chequers())
+    assert exact[:4] * 2**0.5 == pytest.approx([-0.02667, 0.03616, -0.02973, -0.04133], abs=3e-5)
+    assert exact[384:387] * 2**0.5 == pytest.approx([-0.01421, 0.03342, -0.04035], abs=3e-5)
+    assert exact @ Dinov2(dinov2, 15)(chequers()) / 2 > 0.98
+
+
+def test_minilm_matches_transformers(minilm, tmp_path):
+    exact = Bert(minilm, 256, quantise=False)(SENTENCE.encode())
+    assert exact[:5] == pytest.approx([-0.04586, -0.0113, 0.07474, 0.0764, 0.07746], abs=3e-5)
+    (view,) = TextEncoder(hub.ENGLISH, tmp_path).fit_transform(TEXTS)
+    assert view[0] @ exact > 0.98
+    assert np.linalg.norm(view, axis=1) == pytest.approx([1, 1, 0], abs=1e-3)
+
+
+def test_pictures_do_not_depend_on_batch_name_or_cache(dinov2, tmp_path, monkeypatch):
+    files = {"a": chequers(), "b": chequers(7), "copy": chequers(), "broken": chequers()[:200]}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    items = [Item(name, photo=Photo(tmp_path / name)) for name in [*files, "gone"]]
+    together = np.hstack(ImageEncoder(cache=tmp_path / "one").fit_transform(items))
+    alone = np.hstack(ImageEncoder(cache=tmp_path / "two").fit_transform(items[:1]))
+    assert together.any(axis=1).tolist() == [True, True, True, False, False]
+    assert np.array_equal(alone[0], together[0])
+
+    monkeypatch.setattr(encoders, "_network", None)
+    cached = np.hstack(ImageEncoder(cache=tmp_path / "two").fit_transform(items[2:3]))
+    assert np.array_equal(cached, alone)
+
+
+def test_an_encoder_in_a_folder_is_remembered_and_checked(minilm, tmp_path, monkeypatch):
+    monkeypatch.setattr(encoders, "user_cache_path", lambda name: tmp_path / "default")
+    folder = shutil.copytree(minilm, tmp_path / "mine")
+    encoder = TextEncoder(str(folder), tmp_path / "cache")
+    (view,) = encoder.fit_transform(TEXTS[:1])
+    encoder.save(tmp_path / "saved")
+    loaded = TextEncoder.load(tmp_path / "saved")
+    assert np.array_equal(loaded.transform(TEXTS[:1])[0], view)
+
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(EncoderError, match="has changed"):
+        loaded.transform(TEXTS)
+    with pytest.raises(EncoderError, match=r"cannot be used.*built-in"):
+        encoder.fit_transform(TEXTS)
+    shutil.rmtree(folder)
+    with pytest.raises(EncoderError, match="neither a folder"):
+        loaded.transform(TEXTS)
+
+
+def test_a_text_encoder_is_refused_for_pictures(minilm, tmp_path):
+    (tmp_path / "a").write_bytes(chequers())
+    with pytest.raises(EncoderError, match="bert model, where dinov2 is needed"):
+        ImageEncoder(hub.ENGLISH, tmp_path).fit_transform([Item("a", photo=Photo(tmp_path / "a"))])
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Serves any file of the model local/present, and nothing else."""
+
+    def do_HEAD(self):
+        self.send_response(200 if "/local/present/" in self.path else 404)
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", '"b"')
+        self.send_header("Content-Length", "11000000")
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(bytes(11_000_000))
+
+
+FETCH = """
+from mlrej.errors import EncoderError
+from mlrej.features.hub import encoder_folder
+
+def cancel(step, done):
+    if done:
+        raise ValueError("cancelled")
+
+def fetch(name, progress):
+    try:
+        encoder_folder(name, ["model.safetensors"], progress)
+    except (EncoderError, ValueError) as error:
+        return error
+
+print(fetch("local/present", cancel))
+for _ in range(2):
+    shares = []
+    fetch("local/present", lambda step, done: shares.append(done))
+    print(shares[:1], shares[-1:])
+print(fetch("local/absent", cancel))
+"""
+
+
+def test_download_shows_progress_happens_once_and_fails_clearly(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        # The client reads its settings on import, so it needs a process of its own.
+        settings = {
+            "PATH": os.environ["PATH"],
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HOME": str(tmp_path),
+        }
+        lines = subprocess.check_output([sys.executable, "-c", FETCH], env=settings, text=True)
+        server.shutdown()
+    cancelled, first, second, failure = lines.splitlines()
+    assert (cancelled, first, second) == ("cancelled", "[0] [1.0]", "[] []")
+    assert "could not be downloaded" in failure
+    assert "built-in features" in failure
+
+
+WRITE = """
+import itertools, pathlib, sys
+from mlrej.features.embedding_cache import EmbeddingCache
+cache = EmbeddingCache(pathlib.Path(sys.argv[1]))
+for turn in itertools.count():
+    keys = [b"%03d" % ((turn * 50 + at) % 500) for at in range(50)]
+    cache.put({key: key * 1000 for key in keys})
+    print(flush=True)
+"""
+
+
+def test_the_cache_survives_rival_writers_being_killed(tmp_path):
+    command = [sys.executable, "-c", WRITE, tmp_path / "cache"]
+    writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
+    for writer in writers:
+        with writer:
+            for _ in range(12):
+                writer.stdout.readline()
+            writer.kill()
+    found = EmbeddingCache(tmp_path / "cache").get([b"%03d" % key for key in range(500)])
+    assert len(found) >= 50
+    assert all(vector == key * 1000 for key, vector in found.items())
+
+
+def test_a_damaged_cache_starts_again_and_an_unwritable_one_is_passed_over(tmp_path):
+    (tmp_path / "cache").write_bytes(b"not a database" * 100)
+    damaged, unwritable = (EmbeddingCache(tmp_path / name) for name in ("cache", "cache/below"))
+    for cache, expected in ((damaged, {b"k": b"v"}), (unwritable, {})):
+        assert cache.get([b"k"]) == {}
+        cache.put({b"k": b"v"})
+        assert cache.get([b"k"]) == expected
+
+
+@pytest.mark.parametrize(
+    "foreign",
+    [
+        "Die Preise für Weizen und Gerste stiegen nach der Dürre im Sommer.",
+        "Les prix du blé ont augmenté après un été sec dans le sud.",
+        "Vehnän hinta nousi kuivan kesän jälkeen.",
+        "Цены на пшеницу выросли после засушливого лета.",
+        "乾燥した夏の後、小麦の価格が上がった。",
+    ],
+)
+def test_a_tenth_in_another_language_needs_the_multilingual_encoder(foreign):
+    english = ["The price of wheat in Los Angeles rose after the café strike."]
+    assert is_english(english * 99 + [foreign])
+    assert not is_english(english * 9 + [foreign])
