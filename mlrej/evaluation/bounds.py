@@ -6,7 +6,7 @@ a batch that is drawn like those items; `drift.py` checks that.
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,8 @@ def confidence_band(
 ) -> Band:
     """Where the quality of a batch of `batch_size` items (default: very many) will lie."""
     forecast = _Forecast(decisions, Y, objective, beta, np.asarray(rates), batch_size, measure)
-    return forecast.band(1 - confidence)
+    lower, upper = forecast.limit(-1, 1 - confidence), forecast.limit(1, 1 - confidence)
+    return Band(np.asarray(rates), forecast.estimate, lower, upper)
 
 
 def promises(
@@ -95,8 +96,11 @@ def promises(
     fixed rates, which share the risk, because the highest rates leave too few items to pass.
     """
     forecast = _Forecast(decisions, Y, objective, beta, RATES, batch_size, measure)
-    lower = forecast.band(1 - confidence).lower
-    to_start = forecast.band((1 - confidence) / len(_STARTS)).lower
+    risk = 1 - confidence
+    lower = forecast.limit(-1, risk)
+    # Choosing a start can only be swayed by luck in the held-out items, not in the batch.
+    alone, shared = (forecast.limit(-1, risk / each, for_batch=False) for each in (1, len(_STARTS)))
+    to_start = lower - (alone - shared)
     quality = np.zeros(len(RATES))
     for start in _STARTS:
         passed = np.minimum.accumulate(np.minimum(lower[start::-1], to_start[start]))[::-1]
@@ -119,7 +123,6 @@ class _Forecast:
     ) -> None:
         n = len(decisions)
         order, found = review_order(decisions.reliability), outcomes(Y, decisions.predicted)
-        self.rates = rates
         self.size_ratio = n / batch_size if batch_size else 0.0
         kept = n - review_counts(n, rates)
         if batch_size:  # A small batch rounds its review count down further than these items do.
@@ -132,24 +135,26 @@ class _Forecast:
         if objective == "macro" and n:
             self.macro = _half_sampled_macro(Sweep(found, order, "macro"), kept, measure, beta)
 
-    def band(self, tail: float) -> Band:
+    @property
+    def estimate(self) -> Floats:
+        return self.macro[0] if self.macro else self.sums.share
+
+    def limit(self, side: Literal[-1, 1], tail: float, for_batch: bool = True) -> Floats:
+        """The lower (-1) or upper (1) limit, for the batch or for endless items like these."""
         if not 0 < tail < 0.5:
             raise InputError("The confidence must be between 0.5 and 1, such as 0.95.")
-        sums, inflation = self.sums, 1 + self.size_ratio
+        sums, size_ratio = self.sums, self.size_ratio * for_batch
+        micro = (sums.lower if side < 0 else sums.upper)(tail, 1 + size_ratio, self.cut_noise)
         # A batch's errors come in whole mistakes: allow half of one.
-        step = self.size_ratio * sums.bad_size / 2 / np.maximum(sums.good + sums.bad, 1)
-        estimate = sums.share
-        below = estimate - sums.lower(tail, inflation, self.cut_noise) + step
-        above = sums.upper(tail, inflation, self.cut_noise) - estimate + step
+        step = size_ratio * sums.bad_size / 2 / np.maximum(sums.good + sums.bad, 1)
+        margin = np.maximum(side * (micro - sums.share), 0) + step
         if self.macro:
-            estimate, spread, per_doubling = self.macro
-            margin = NormalDist().inv_cdf(1 - tail) * spread * np.sqrt(inflation)
+            _, spread, per_doubling = self.macro
             # A larger batch holds more rare labels, and each counts as much as a common one.
             shift = per_doubling * -np.log2(np.clip(self.size_ratio, 1 / 4, 16))
-            below = np.maximum(below, margin - np.minimum(shift, 0))
-            above = np.maximum(above, margin + np.maximum(shift, 0))
-        lower, upper = np.clip([estimate - below, estimate + above], 0, 1)
-        return Band(self.rates, estimate, lower, upper)
+            chance = NormalDist().inv_cdf(1 - tail) * spread * np.sqrt(1 + size_ratio)
+            margin = np.maximum(margin, chance + np.maximum(side * shift, 0))
+        return np.asarray(np.clip(self.estimate + side * margin, 0, 1))
 
 
 def _cut_noise(running: Sums, kept: Ints) -> Floats:
@@ -176,7 +181,7 @@ def _half_sampled_macro(
         counts = sweep.counts(member)
         good, bad = good_and_bad(counts, measure, beta)
         cuts = np.searchsorted(np.append(0, member.cumsum()), np.ceil(kept * member.sum() / n))
-        return sweep.mean(ratio(good, good + bad), counts)[n - cuts]
+        return np.asarray(sweep.mean(ratio(good, good + bad), counts)[n - cuts])
 
     rng = np.random.default_rng(0)
     whole = average(np.ones(n, int))

@@ -44,7 +44,7 @@ def training_advice(Y: LabelMatrix) -> Advice:
     learnable = counts[counts >= ENOUGH_EXAMPLES]
     share = learnable.sum() / max(counts.sum(), 1)
     seen = f"{ENOUGH_EXAMPLES} or more examples"
-    if share < 0.5 and n < 10 * FIRST_BATCH:
+    if not share or (share < 0.5 and n < 10 * FIRST_BATCH):
         return Advice(False, f"Keep tagging: most of the labels given do not yet have {seen}.")
     return Advice(True, f"Training is worthwhile: labels with {seen} cover {share:.0%} of the use.")
 

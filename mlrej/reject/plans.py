@@ -82,12 +82,12 @@ def _browsing(outlook: Outlook, seconds: float, most: int) -> Plan:
     asked = np.zeros(0, int)
     for _ in range(_ROUNDS):
         harm = outlook.harm(withheld=asked)
-        order = np.argsort(-harm, kind="stable")[: (harm > 0).sum()]
-        order = order[np.argsort(outlook.labels[order], kind="stable")]
+        order = _falling(np.maximum(harm, 0))[: (harm > 0).sum()]
+        order = order[_rising(outlook.labels[order])]
         place = _places(outlook.labels[order])
         limit = _affordable(np.bincount(place, outlook.ask_seconds[order]), seconds)
         asked = order[place < min(limit, most)]
-    busiest = np.bincount(outlook.labels[asked], minlength=1).max()
+    busiest = int(np.bincount(outlook.labels[asked], minlength=1).max())
     return _plan(outlook, np.zeros(0, int), asked, busiest)
 
 
@@ -105,8 +105,8 @@ def _hybrid(outlook: Outlook, seconds: float) -> Plan:
     for _ in range(_ROUNDS):
         gain, whole_gain = outlook.gains(whole, asked)
         value = gain / cost
-        order = np.argsort(-value, kind="stable")
-        order = order[np.argsort(items[order], kind="stable")]
+        order = _falling(value)
+        order = order[_rising(items[order])]
         owner = items[order]
         gain_left = whole_gain[owner] - _running_totals(gain[order], owner)
         cost_left = outlook.tag_seconds[owner] - _running_totals(cost[order], owner)
@@ -118,13 +118,13 @@ def _hybrid(outlook: Outlook, seconds: float) -> Plan:
             whole_value[outlook.decisions.scores.blank] = np.inf
         questions = order[cheaper & (value[order] > whole_value[owner])]
         step_up = outlook.tag_seconds - np.bincount(items[questions], cost[questions], n)
-        steps = np.argsort(-np.append(value[questions], whole_value), kind="stable")
+        steps = _falling(np.append(value[questions], np.maximum(whole_value, 0)))
         costs = np.append(cost[questions], step_up)
         steps = steps[costs[steps] <= seconds]
         steps = steps[: _affordable(costs[steps], seconds)]
         whole = steps[steps >= len(questions)] - len(questions)
         asked = questions[steps[steps < len(questions)]]
-        asked = asked[~np.isin(items[asked], whole)]
+        asked = asked[~np.isin(items[asked], whole, kind="table")]
     return _plan(outlook, whole, asked)
 
 
@@ -133,12 +133,23 @@ def _plan(outlook: Outlook, tagged: Ints, asked: Ints, count: int | None = None)
     whole[tagged] = True
     ask[outlook.items[asked], outlook.places[asked]] = True
     seconds = outlook.tag_seconds[tagged].sum() + outlook.ask_seconds[asked].sum()
-    share = (len(tagged) if count is None else count) / max(len(whole), 1)
-    return Plan(whole, ask, float(seconds), float(share))
+    # Rounded up, so that a cut at this share gives the same count again.
+    billionths = -(-(len(tagged) if count is None else count) * 10**9 // max(len(whole), 1))
+    return Plan(whole, ask, float(seconds), billionths / 10**9)
 
 
-def _affordable(costs: Floats, seconds: float) -> int:
+def _affordable(costs: Floats | Ints, seconds: float) -> int:
     return int(np.searchsorted(costs.cumsum(), seconds * (1 + 1e-9), side="right"))
+
+
+def _rising(keys: Ints) -> Ints:
+    """A stable argsort of 32-bit keys. Sorting them packed with their positions is far faster."""
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def _falling(values: Floats) -> Ints:
+    # The bits of floats that are not negative are in the same order as the floats.
+    return _rising(-values.astype(np.float32).view(np.int32))
 
 
 def _places(groups: Ints) -> Ints:

@@ -1,0 +1,115 @@
+"""Is a promised F met? Random splits, each with the whole default model trained afresh.
+
+Usage: python -m benchmarks.promise [splits for each collection, default 200]
+"""
+
+import sys
+from functools import cache
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.decided import cached, decide, published_split, table
+from mlrej.evaluation.bounds import RATES, confidence_band, promises
+from mlrej.evaluation.curves import reject_curve
+from mlrej.evaluation.drift import band_for_batch, detect_drift
+
+BATCH = 1000
+SMALL_BATCH = 100
+DESIGNS = {
+    "reuters21578": ((300, 1000, 3000, 5000), (0.90, 0.95, 0.97)),
+    "ohsumed": ((300, 1000, 3000, 5000), (0.70, 0.75, 0.80)),
+    "scene": ((300, 600, 1000, 1400), (0.80, 0.85, 0.90)),
+}
+
+
+@cache
+def pooled(name):
+    return data.load(name, "train") + data.load(name, "test")
+
+
+def random_split(name, size, seed):
+    def compute():
+        items = pooled(name)
+        drawn = [items[i] for i in np.random.default_rng([size, seed]).permutation(len(items))]
+        return decide(drawn[:size], drawn[size : size + BATCH])
+
+    return cached(f"{name}-{size}-{seed}", compute)
+
+
+def trials(split, targets, batch_size=BATCH, objective="micro", measure="f"):
+    """For each target: the bound's rate and whether it held, then the same for the estimate."""
+    given = (split.estimate, split.held_out.Y, objective)
+    options = {"batch_size": batch_size, "measure": measure}
+    promised, band = promises(*given, **options), confidence_band(*given, **options)
+    rates = [
+        (promised.for_target(target).rate, RATES[band.estimate >= target].min(initial=1))
+        for target in targets
+    ]
+    batch = split.test[:batch_size], split.truth[:batch_size]
+    truth = getattr(reject_curve(*batch, objective, rates=np.ravel(rates)), measure)
+    return np.stack([rates, truth.reshape(-1, 2) >= np.array(targets)[:, None]], axis=2)
+
+
+def summary(results):
+    """One row from (trials, bound or estimate, rate or met)."""
+    (rate, met), (plain_rate, plain_met) = np.transpose(results, (1, 2, 0))
+    made, plain_made = rate < 1, plain_rate < 1
+    return [
+        f"{made.sum()} of {len(made)}",
+        int((1 - met).sum()),
+        f"{int((1 - plain_met).sum())} of {plain_made.sum()}",
+        f"{rate[made].mean():.1%}" if made.any() else "",
+        f"{100 * (rate - plain_rate)[made].mean():.1f}" if made.any() else "",
+    ]
+
+
+def random_splits(count):
+    columns = ["Promised", "Missed", "Plain estimate missed", "Review", "Extra review, points"]
+    by_size, by_kind, alarms = [], [], []
+    for name, (sizes, targets) in DESIGNS.items():
+        splits = {
+            size: [random_split(name, size, seed) for seed in range(count // len(sizes))]
+            for size in sizes
+        }
+        for size, group in splits.items():
+            results = np.array([trials(split, targets) for split in group])
+            by_size += [[name, size, t, *summary(results[:, i])] for i, t in enumerate(targets)]
+        every = [split for group in splits.values() for split in group]
+        for kind, goals, options in [
+            ("micro-F", targets, {}),
+            (f"micro-F, batch of {SMALL_BATCH}", targets, {"batch_size": SMALL_BATCH}),
+            ("precision", targets, {"measure": "precision"}),
+            ("macro-F", (0.5, 0.6, 0.7, 0.8, 0.9), {"objective": "macro"}),
+        ]:
+            results = np.array([trials(split, goals, **options) for split in every])
+            worst = int((1 - results[:, :, 0, 1]).sum(axis=0).max())
+            by_kind.append([name, kind, *summary(np.concatenate(results))[:3], worst])
+        found = [
+            sum(detect_drift(split.estimate, split.test[:size]).differs for split in every)
+            for size in (10, SMALL_BATCH, BATCH)
+        ]
+        alarms.append([name, len(every), *found])
+    table(["Collection", "Training items", "Target", *columns], by_size)
+    table(["Collection", "Promise", *columns[:3], "Most misses for one target"], by_kind)
+    table(["Collection", "Splits", "Drift alarms, batch of 10", SMALL_BATCH, BATCH], alarms)
+
+
+def published_splits(rate=0.2):
+    rows, rates = [], np.array([rate])
+    for name in ("reuters21578", "ohsumed", "scene", "us-bills-50", "us-bills"):
+        split = published_split(name)
+        plain = confidence_band(
+            split.estimate, split.held_out.Y, rates=rates, batch_size=len(split.test)
+        )
+        band = band_for_batch(plain, split.estimate, split.test)
+        truth = reject_curve(split.test, split.truth, rates=rates).f
+        figures = (plain.estimate, band.estimate, band.lower, band.upper, truth)
+        alarm = detect_drift(split.estimate, split.test).differs
+        rows.append([name, *(f"{each[0]:.3f}" for each in figures), "yes" if alarm else "no"])
+    table(["Collection", "Held-out F", "For the batch", "Lower", "Upper", "Truth", "Drift"], rows)
+
+
+if __name__ == "__main__":
+    random_splits(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    published_splits()
