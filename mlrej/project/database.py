@@ -8,11 +8,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from mlrej.atomic import replacing
 from mlrej.errors import ProjectError
 from mlrej.project import schema
 
 FILE = "project.sqlite"
+NEWER = "This project was saved by a newer mlrej and was left untouched. Upgrade mlrej to open it."
+_PATIENCE = 15
+"""Seconds that a write waits for its turn."""
 _TROUBLE = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space and try again; nothing was changed.",
     sqlite3.SQLITE_IOERR: "The disk could not be written to, and may be full. Nothing was changed.",
@@ -21,22 +26,31 @@ _TROUBLE = {
 }
 
 
+class StorageError(ProjectError):
+    """The disk is busy, full or read-only. The same change may succeed later."""
+
+
 class Database:
     """One connection for each thread. A transaction that returns is on the disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
+        # SQLite makes a writer sleep for up to 100 ms between tries; a lock wakes it at once.
+        self._turn = threading.RLock()
         try:
-            self._upgrade()
+            with _explained():
+                self._upgrade()
         except sqlite3.DatabaseError as error:
             raise ProjectError(
                 f"The project in {path.parent.name} cannot be read: {error}."
             ) from error
+        # While one connection lives, SQLite keeps its side files, which a full disk could not make.
+        self._keeper = self.connection
 
     @staticmethod
     def create(path: Path) -> None:
-        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        with _explained(), closing(sqlite3.connect(path, isolation_level=None)) as connection:
             connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
             connection.execute("PRAGMA journal_mode = WAL")
             _migrate(connection, 0)
@@ -46,7 +60,9 @@ class Database:
         connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
         if connection is None:
             uri = f"{self.path.resolve().as_uri()}?mode=rw"
-            connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=15)
+            connection = sqlite3.connect(
+                uri, uri=True, isolation_level=None, timeout=_PATIENCE, check_same_thread=False
+            )
             connection.row_factory = sqlite3.Row
             connection.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF;"
@@ -56,8 +72,9 @@ class Database:
         return connection
 
     def close(self) -> None:
-        """Close this thread's connection."""
+        """Let go of the file, so that its folder can be moved."""
         self.connection.close()
+        self._keeper.close()
         del self._local.connection
 
     def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
@@ -77,17 +94,25 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All of the block's changes or none. Blocks may nest."""
-        nested = self.connection.in_transaction
+        if not self._turn.acquire(timeout=_PATIENCE):
+            raise StorageError(_TROUBLE[sqlite3.SQLITE_BUSY])
         try:
-            self.run("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
+            with _explained(), self._transaction():
+                yield
+        finally:
+            self._turn.release()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        nested = self.connection.in_transaction
+        self.run("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
+        try:
             yield
             self.run("RELEASE part" if nested else "COMMIT")
-        except BaseException as error:
+        except BaseException:
             if self.connection.in_transaction:
                 for undo in ("ROLLBACK TO part", "RELEASE part") if nested else ("ROLLBACK",):
                     self.run(undo)
-            if trouble := _TROUBLE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
-                raise ProjectError(trouble) from error
             raise
 
     @contextmanager
@@ -109,21 +134,41 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy, even while tags are being saved."""
-        with replacing(path) as partial, closing(sqlite3.connect(partial)) as copy:
+        with _explained(), replacing(path) as partial, closing(sqlite3.connect(partial)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
             self.connection.backup(copy)
 
     def _upgrade(self) -> None:
-        if self.one("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise ProjectError(f"{self.path.parent.name} is not an mlrej project.")
-        version = self.one("PRAGMA user_version")
-        if version > len(schema.STEPS):
-            raise ProjectError(
-                "This project was saved by a newer mlrej and was left untouched. "
-                "Upgrade mlrej to open it."
-            )
-        if version < len(schema.STEPS):
-            self.copy_to(self.path.with_name(f"backup-format-{version}.sqlite"))
-            _migrate(self.connection, version)
+        if format_version(self.connection) == len(schema.STEPS):
+            return
+        with FileLock(self.path.with_name("upgrade.lock")):
+            # Another process may have done it meanwhile.
+            if (version := format_version(self.connection)) < len(schema.STEPS):
+                self.copy_to(self.path.with_name(f"backup-format-{version}.sqlite"))
+                _migrate(self.connection, version)
+
+
+def format_version(connection: sqlite3.Connection) -> int:
+    """The version of a project's database, if it is one that this mlrej can open."""
+    application, version = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("application_id", "user_version")
+    )
+    if application != schema.APPLICATION_ID or version < 1:
+        raise ProjectError("This is not an mlrej project.")
+    if version > len(schema.STEPS):
+        raise ProjectError(NEWER)
+    return int(version)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if trouble := _TROUBLE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+            raise StorageError(trouble) from error
+        raise
 
 
 def _migrate(connection: sqlite3.Connection, version: int) -> None:

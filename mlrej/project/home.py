@@ -3,19 +3,22 @@
 import os
 import re
 import shutil
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from secrets import token_hex
-from typing import NamedTuple
-
-from platformdirs import user_data_path
+from typing import NamedTuple, get_args
 
 from mlrej.errors import ProjectError
-from mlrej.project import database
+from mlrej.places import home_path
+from mlrej.project import database, leftovers
+from mlrej.project.jobs import Name
 from mlrej.project.project import Project
 from mlrej.project.uploads import Uploads
 from mlrej.vocabulary import fold
 
 _ID = re.compile("[a-z0-9][a-z0-9-]*")
+_RESERVE_BYTES = 2**20
+"""Opening a project needs a little space, so this much is set aside for when the disk is full."""
 
 
 class Listing(NamedTuple):
@@ -27,13 +30,16 @@ class Listing(NamedTuple):
 
 
 class Home:
-    def __init__(self, path: Path | None = None) -> None:
-        """The default is MLREJ_HOME, else the user's data directory."""
-        self.path = Path(path or os.environ.get("MLREJ_HOME") or user_data_path("mlrej")).resolve()
-        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    def __init__(self, path: Path | None = None, most_projects: int | None = None) -> None:
+        self.path = home_path(path)
         self.uploads = Uploads(self.path / "uploads")
         self._folder = self.path / "projects"
         self._open: dict[str, Project] = {}
+        self._most_projects = most_projects
+        self._reserve = self.path / "reserve"
+        if not self._reserve.exists() and shutil.disk_usage(self.path).free > 4 * _RESERVE_BYTES:
+            with suppress(OSError):
+                self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
 
     def listing(self) -> Listing:
         listing = Listing([], [], [])
@@ -51,6 +57,8 @@ class Home:
         if not _ID.fullmatch(project_id) or not (self._folder / project_id).is_dir():
             raise ProjectError("There is no such project.")
         if project_id not in self._open:
+            if shutil.disk_usage(self.path).free < _RESERVE_BYTES:
+                self._reserve.unlink(missing_ok=True)
             self._open[project_id] = Project(self._folder / project_id)
         project = self._open[project_id]
         if not deleted and project.db.get("deleted"):
@@ -58,15 +66,17 @@ class Home:
         return project
 
     def create(self, name: str) -> Project:
-        folder = self.staging()
-        Project.create(folder, name).db.close()
-        return self.publish(folder, name)
+        with self.staging() as staging:
+            Project.create(staging / "new", name).db.close()
+            return self.publish(staging / "new", name)
 
-    def staging(self) -> Path:
-        """Where to put a project together, unseen until `publish`."""
-        return self._folder / f".{token_hex(8)}"
+    def staging(self) -> AbstractContextManager[Path]:
+        """A folder in which to put a project together, unseen until `publish`."""
+        return leftovers.scratch(self._folder)
 
     def publish(self, folder: Path, name: str) -> Project:
+        if self._most_projects and len(list(self._folder.glob("[!.]*"))) >= self._most_projects:
+            raise ProjectError(f"Only {self._most_projects} projects fit here. Erase one first.")
         # The random part keeps a browser's unsent tags out of a later project of the same name.
         words = re.findall("[a-z0-9]+", fold(name))[:4]
         project_id = "-".join([*(word[:20] for word in words), token_hex(3)])
@@ -76,6 +86,8 @@ class Home:
     def delete(self, project: Project) -> None:
         """Hide a project. `restore` brings it back; only `erase` removes its files."""
         project.db.set("deleted", True)
+        for name in get_args(Name):
+            project.job(name).cancel()
 
     def restore(self, project: Project) -> None:
         project.db.set("deleted", False)
@@ -83,6 +95,9 @@ class Home:
     def erase(self, project: Project) -> None:
         if not project.db.get("deleted"):
             raise ProjectError("Delete the project before erasing it.")
+        if any(project.job(name).state().status == "running" for name in get_args(Name)):
+            raise ProjectError("This project is still busy. Try again when that has finished.")
         project.db.close()
         self._open.pop(project.id, None)
-        shutil.rmtree(project.folder.rename(self.staging()))
+        with self.staging() as staging:
+            project.folder.rename(staging / "erased")

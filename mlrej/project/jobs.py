@@ -1,7 +1,6 @@
 """Long work in a process of its own, so that it outlives a page and never slows tagging.
 
-A running worker holds a file lock. The system frees it however the worker ends, which tells a dead
-job from a slow one without trusting process numbers.
+A running worker holds a file lock, so a job that is "running" without its lock has died.
 """
 
 import json
@@ -9,12 +8,14 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from mlrej.errors import ProjectError
+from mlrej.errors import MlrejError, ProjectError
+from mlrej.project import database, leftovers
 
 Name = Literal["import", "train", "export"]
 DIED = (
@@ -36,6 +37,10 @@ class State(NamedTuple):
 class Job:
     """One kind of work in one project. It runs at most once at a time."""
 
+    most_at_once: ClassVar[int | None] = None
+    """A limit on the workers of this process, over all projects."""
+    _workers: ClassVar[set[subprocess.Popen[bytes]]] = set()
+
     def __init__(self, folder: Path, name: Name) -> None:
         self._folder, self._name = folder, name
         self.file = folder / "jobs" / f"{name}.json"
@@ -46,6 +51,8 @@ class Job:
         """Run a function of `mlrej.project.worker`. Returns as soon as the worker is under way."""
         if self.state().status == "running":
             raise ProjectError("That is already under way.")
+        if self.most_at_once and len(self._workers) >= self.most_at_once:
+            raise ProjectError("The server is busy with other people's work. Try again shortly.")
         # The package may be run from a checkout, without being installed.
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         worker = subprocess.Popen(
@@ -54,13 +61,15 @@ class Job:
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
         )
+        self._workers.add(worker)
+        threading.Thread(target=self._clean_up_after, args=(worker,), daemon=True).start()
         assert worker.stdin is not None
         assert worker.stdout is not None
-        with worker.stdin, worker.stdout:
+        answer = ""
+        with suppress(BrokenPipeError), worker.stdin, worker.stdout:
             worker.stdin.write(json.dumps(arguments).encode() + b"\n")
             worker.stdin.flush()
             answer = worker.stdout.readline().decode().strip()
-        threading.Thread(target=worker.wait, daemon=True).start()
         if answer != "started":
             raise ProjectError(answer or DIED)
 
@@ -78,12 +87,31 @@ class Job:
         return state
 
     def cancel(self) -> None:
-        self.cancel_file.touch()
+        if self.state().status == "running":
+            self.cancel_file.touch()
 
     def forget(self) -> None:
         """Clear a finished job's outcome."""
         if self.state().status != "running":
             self.file.unlink(missing_ok=True)
+
+    def tidy(self, db: database.Database) -> None:
+        """For a worker that holds the lock: remove what its forerunners left half made."""
+        with self._tidying():
+            leftovers.tidy(db, self._name)
+
+    def _clean_up_after(self, worker: subprocess.Popen[bytes]) -> None:
+        """Free the space that a killed or cancelled worker took. The next worker would, too."""
+        status = worker.wait()
+        self._workers.discard(worker)
+        if status and self.file.exists():
+            with suppress(MlrejError, OSError), self._tidying():
+                if not self._held():
+                    leftovers.tidy(database.Database(self._folder / database.FILE), self._name)
+
+    def _tidying(self) -> FileLock:
+        # Not the job's own lock, which would make a dead job look alive.
+        return FileLock(self.file.with_suffix(".tidying"))
 
     def _held(self) -> bool:
         try:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from secrets import token_hex
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
@@ -124,11 +123,6 @@ class Models:
 
     def scored_path(self, folder: str, batch: int) -> Path:
         return self.folder / folder / f"batch-{batch:d}.npz"
-
-    def new_folder(self) -> Path:
-        folder = self.folder / token_hex(8)
-        folder.mkdir(parents=True)
-        return folder
 
     def add(
         self, folder: Path, settings: Settings, trained: Trained, last_tag: int, source: str = ""

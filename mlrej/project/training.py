@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
@@ -19,6 +16,7 @@ from mlrej.estimate import Estimate
 from mlrej.evaluation.learning import learning_curve
 from mlrej.model import Model
 from mlrej.progress import Progress, silent, span
+from mlrej.project.leftovers import building
 from mlrej.project.models import ModelInfo, Scored, Trained
 from mlrej.project.tags import agreed
 from mlrej.scores import HeldOut, Ints, Mask, Scores
@@ -75,7 +73,7 @@ def train(project: Project, settings: Settings, progress: Progress = silent) -> 
     model = Model(settings).fit(
         data.items, data.representative, span(progress, 0, share), vocabulary=project.labels.all()
     )
-    with _new_folder(project) as folder:
+    with building(project.models.folder) as folder:
         model.save(folder / "model.npz")
         progress("Estimating the quality", share)
         trained = _trained(project, settings, model.held_out_, data.rows, model.labels_)
@@ -93,7 +91,7 @@ def add_scores(
     settings: Settings,
 ) -> ModelInfo:
     """Keep scores made elsewhere as a model of the project. `score` looks up a batch's."""
-    with _new_folder(project) as folder:
+    with building(project.models.folder) as folder:
         trained = _trained(project, settings, held_out, data.rows, labels)
         _score_batches(project, folder.name, trained, score, silent)
         return project.models.add(folder, settings, trained, project.tags.last, source)
@@ -116,16 +114,6 @@ def learn_curve(project: Project, info: ModelInfo, progress: Progress = silent) 
 
 def _scoring(model: Model) -> Score:
     return lambda items, progress, total: score_all(model, items, progress, total)[1]
-
-
-@contextmanager
-def _new_folder(project: Project) -> Iterator[Path]:
-    folder = project.models.new_folder()
-    try:
-        yield folder
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
 
 
 def _trained(

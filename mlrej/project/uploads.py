@@ -33,6 +33,13 @@ class Uploads:
         """The files and folders at the top of an upload."""
         return sorted(self.folder(token).glob("*"))
 
+    def file(self, token: str) -> Path:
+        """The only file of an upload."""
+        match self.files(token):
+            case [path] if path.is_file():
+                return path
+        raise InputError("Please choose one file.")
+
     def discard(self, token: str) -> None:
         shutil.rmtree(self.folder(token), ignore_errors=True)
 

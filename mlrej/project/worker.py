@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from mlrej.atomic import replacing
 from mlrej.errors import MlrejError, explain
 from mlrej.formats import ReadOptions
 from mlrej.progress import Progress
+from mlrej.project import archive, leftovers, vetting
 from mlrej.project.jobs import Job, Name, State
 from mlrej.project.project import Project
 from mlrej.settings import Settings
@@ -30,7 +32,8 @@ def import_files(
 
 
 def train(project: Project, progress: Progress, **settings: Any) -> int:
-    return project.train(Settings(**settings), progress).id
+    earlier = (model.settings for model in project.models.history())
+    return project.train(vetting.checked(Settings(**settings), earlier), progress).id
 
 
 def label(project: Project, progress: Progress) -> None:
@@ -45,6 +48,11 @@ def learning_curve(project: Project, progress: Progress, model: int) -> None:
 
 def export(project: Project, progress: Progress, format: str, path: str) -> str:
     project.export(format, Path(path), progress)
+    return Path(path).name
+
+
+def pack(project: Project, progress: Progress, path: str) -> str:
+    archive.pack(project, Path(path), progress)
     return Path(path).name
 
 
@@ -73,7 +81,11 @@ def main(folder: Path, name: Name, task: str) -> None:
             _report(job, State("running", step, float(done)))
 
     try:
-        state = State("done", result=TASKS[task](Project(folder), progress, **arguments))
+        project = Project(folder)
+        job.tidy(project.db)
+        with leftovers.scratch(folder) as scratch:
+            tempfile.tempdir = str(scratch)  # So that libraries' files are tidied away too.
+            state = State("done", result=TASKS[task](project, progress, **arguments))
     except (MlrejError, OSError, MemoryError) as error:
         state = State("failed", explain(error), error=type(error).__name__)
     _report(job, state)
@@ -88,11 +100,11 @@ def _stop_when_cancelled(job: Job) -> None:
     while not job.cancel_file.exists():
         time.sleep(0.1)
     # Safe at any moment: transactions roll back, and files appear only when whole.
-    os._exit(0)
+    os._exit(1)
 
 
 TASKS: dict[str, Any] = {
-    task.__name__: task for task in (import_files, train, label, learning_curve, export)
+    task.__name__: task for task in (import_files, train, label, learning_curve, export, pack)
 }
 
 if __name__ == "__main__":

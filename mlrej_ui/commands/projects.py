@@ -124,6 +124,32 @@ def export(name: str, output: Path, format_: str | None, home: Path | None) -> N
         find(home, name).export(chosen, output, show)
 
 
+@project.command()
+@_name
+@click.argument("output", metavar="OUT.mlrej", type=options.OUTPUT)
+@options.home_option
+def backup(name: str, output: Path, home: Path | None) -> None:
+    """Write the whole project as one file. People may go on tagging."""
+    from mlrej.project.archive import pack
+
+    terminal.check_output(output)
+    with terminal.progress_bar() as show:
+        pack(find(home, name), output, show)
+
+
+@project.command()
+@click.argument("path", metavar="FILE.mlrej", type=options.INPUT)
+@options.home_option
+def restore(path: Path, home: Path | None) -> None:
+    """Add a backup as a new project, and print its ID."""
+    from mlrej.project import Home
+    from mlrej.project.archive import unpack
+
+    with terminal.progress_bar() as show:
+        restored = unpack(Home(home), path, show)
+    click.echo(restored.id)
+
+
 def find(home: Path | None, name: str) -> Project:
     from mlrej.project import Home
 

@@ -1,0 +1,83 @@
+"""Settings and model files that come from a browser or an archive, and so may name anything."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_STORED
+
+import numpy as np
+
+from mlrej.errors import InputError
+from mlrej.features import hub
+from mlrej.formats.archives import open_zip
+from mlrej.settings import Settings
+from mlrej.storable import Storable
+
+_ENCODERS = ("", "none", hub.PICTURES, hub.ENGLISH, hub.MULTILINGUAL)
+_METHOD = re.compile(r"[\w-]*(:[\w=.,+ -]*)?")
+
+
+def is_self_contained(settings: Settings) -> bool:
+    """Whether the settings name no folder, no address and no encoder but mlrej's own."""
+    methods = (settings.scorer, settings.thresholds, settings.reliability)
+    return settings.encoder in _ENCODERS and all(map(_METHOD.fullmatch, methods))
+
+
+def checked(settings: Settings, earlier: Iterable[Settings]) -> Settings:
+    """Refuse such names, except an encoder that the command line gave to an earlier model."""
+    known = settings.encoder in [each.encoder for each in earlier]
+    if not is_self_contained(replace(settings, encoder="") if known else settings):
+        raise InputError(
+            "The app trains with mlrej's own encoders only, and reads no folder or address that is "
+            "typed into it. For another encoder, use the command `mlrej project train`."
+        )
+    return settings
+
+
+def file_is_self_contained(path: Path) -> bool:
+    """Whether a saved model would read nothing but itself. A forged one is an `InputError`."""
+    from mlrej.features.encoders import Encoder
+
+    _check_size(path)
+    contained = True
+    for part in _parts(Storable.load(path)):
+        if any(name.startswith("_") for name in vars(part)):
+            raise InputError("a model sets attributes that are never saved")
+        if isinstance(part, Settings):
+            contained &= is_self_contained(part)
+        elif isinstance(part, Encoder):
+            contained &= part.name in _ENCODERS and part.name_ in _ENCODERS[2:]
+    return contained
+
+
+def _check_size(path: Path) -> None:
+    """Loading must take no more memory than the file takes on the disk."""
+    with open_zip(path, path.name) as file:
+        entries = file.infolist()
+    size = path.stat().st_size
+    if sum(e.file_size for e in entries) > size or any(
+        e.compress_type != ZIP_STORED for e in entries
+    ):
+        raise InputError("a model is packed twice")
+    unused = {entry.filename.removesuffix(".npy") for entry in entries}
+
+    def use_once(node: dict[str, Any]) -> None:
+        if "array" in node:
+            unused.remove(node["array"])
+
+    with np.load(path, allow_pickle=False) as arrays:
+        json.loads(arrays["tree"].tobytes(), object_hook=use_once)
+
+
+def _parts(value: Any) -> Iterator[Storable]:
+    if isinstance(value, Storable):
+        yield value
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        for each in value:
+            yield from _parts(each)
