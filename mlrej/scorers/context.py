@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.scorers.network import Network
-from mlrej.scorers.platt import Platt, sigmoid
+from mlrej.scorers.platt import Platt, log_odds, sigmoid
 from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import stacked
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores, label_matrix
@@ -26,9 +26,7 @@ class Context(Storable):
     def fit(self, scores: Scores, Y: LabelMatrix) -> Self:
         some = slice(None, None, scores.values.size // _SIGMOID_SAMPLE + 1)
         values, hits = scores.values[some], scores[some].hits(Y[some])
-        pooled = Platt().fit(values.reshape(-1, 1), label_matrix(hits.reshape(-1, 1)))
-        self.slope_ = float(pooled.slopes_[0] / pooled.scale_)
-        self.offset_ = float(pooled.offsets_[0] - self.slope_ * pooled.centre_)
+        self.pooled_ = Platt().fit(values.reshape(-1, 1), label_matrix(hits.reshape(-1, 1)))
 
         counted = Y.astype(np.float32)
         together = (counted.T @ counted).tocsr()
@@ -44,8 +42,9 @@ class Context(Storable):
     def signals(self, scores: Scores) -> Floats:
         """(candidates, signals), beginning with the log odds that the score alone gives."""
         labels = scores.labels
-        z = (self.slope_ * scores.values + self.offset_).astype(np.float32)
-        p = sigmoid(z)
+        p = self.pooled_.calibrate(Scores(np.zeros_like(labels), scores.values, 1)).probabilities
+        assert p is not None
+        z = log_odds(p).astype(np.float32)
         ranks = np.arange(z.shape[1])
         first, second, third, last = (z[:, min(rank, ranks[-1]), None] for rank in (0, 1, 2, 100))
         rival = np.where(ranks == 0, second, first)
@@ -93,29 +92,29 @@ class ContextCalibrator(Storable):
             folds[used].repeat(k),
             scores.n_labels,
         )
-        log_odds = np.empty(scores.labels.shape, np.float32)
+        found = np.empty(scores.labels.shape, np.float32)
         for fold, context in contexts.items():
             own = np.flatnonzero(folds == fold)
-            log_odds[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
+            found[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
         self.context_ = Context().fit(scores, Y)
-        return _sorted(scores, log_odds)
+        return _sorted(scores, found)
 
     def calibrate(self, scores: Scores) -> Scores:
         return _sorted(scores, self._log_odds(scores, self.context_, slice(None)))
 
     def _log_odds(self, scores: Scores, context: Context, networks: slice) -> Floats:
-        log_odds = np.empty(scores.labels.shape, np.float32)
+        found = np.empty(scores.labels.shape, np.float32)
         step = _CHUNK // scores.labels.shape[1] + 1
         for start in range(0, len(scores), step):
             part = scores[start : start + step]
-            found = self.network_.log_odds(context.signals(part), part.labels.ravel(), networks)
-            log_odds[start : start + step] = found.reshape(part.labels.shape)
-        return log_odds
+            flat = self.network_.log_odds(context.signals(part), part.labels.ravel(), networks)
+            found[start : start + step] = flat.reshape(part.labels.shape)
+        return found
 
 
-def _sorted(scores: Scores, log_odds: Floats) -> Scores:
-    order = np.arange(len(scores))[:, None], np.argsort(-log_odds, axis=1, kind="stable")
-    values = log_odds[order]
+def _sorted(scores: Scores, found: Floats) -> Scores:
+    order = np.arange(len(scores))[:, None], np.argsort(-found, axis=1, kind="stable")
+    values = found[order]
     return Scores(
         scores.labels[order], values, scores.n_labels, sigmoid(values), blank=scores.blank
     )

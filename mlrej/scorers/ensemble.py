@@ -9,11 +9,15 @@ from mlrej.errors import InputError
 from mlrej.features import Views
 from mlrej.progress import Progress, silent
 from mlrej.scorers.linear import ContrastSVM
-from mlrej.scorers.neighbours import Neighbours
+from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import stacked
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores
 from mlrej.storable import Storable
+
+_NEIGHBOURS = 20
+_LISTED = 50
+"""Each feature lists the items in which it is strongest, so a search takes a bounded time."""
 
 
 @dataclass
@@ -52,7 +56,7 @@ class Ensemble(Storable):
             np.concatenate([folds, np.full(len(named), -1)]),
             progress,
         )[:n_items]
-        self.neighbours_ = Neighbours().fit(X)
+        self.index_ = strongest(X.T.tocsr(), _LISTED)
         self.Y_ = Y.astype(np.float32)
         self.names_ = names.T.tocsr()
         self.name_shares_ = self.names_**2
@@ -68,7 +72,8 @@ class Ensemble(Storable):
         self, scores: Scores, X: sparse.csr_array, folds: Ints | None = None
     ) -> Scores:
         rows, labels = Rows.of(X), scores.labels
-        nearest, similarities = self.neighbours_.find(X, folds)
+        apart = None if folds is None else (folds, folds)
+        nearest, similarities = best_matches(X, self.index_, _NEIGHBOURS, apart)
         votes = similarities**3
         votes /= votes.sum(axis=1, keepdims=True) + 1e-12
         signals: list[Floats] = [

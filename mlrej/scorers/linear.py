@@ -23,13 +23,45 @@ _SMALLEST_WEIGHT = 0.004
 _BLOCKS_BETWEEN_CUTS = 32
 
 
-class _Block(NamedTuple):
+class Block(NamedTuple):
     """The SVMs of a few labels."""
 
     held_out: Floats
+    """Items by labels: margins from the fit without the item's fold."""
     weights: sparse.csr_array
-    """Labels by features."""
+    """Labels by features, from the fit on all items."""
     bias: Floats
+
+
+class Layout:
+    """Lays a few labels across the lanes: once for each fold, and again for the fit on all items.
+
+    An item whose fold is -1 is in every fit.
+    """
+
+    def __init__(self, folds: Ints, n_folds: int) -> None:
+        self.folds, self.n_fits = folds, n_folds + 1
+        self.size = LANES // self.n_fits
+        """The most labels in a block."""
+        self.trains: Mask = folds[:, None] != np.minimum(np.arange(LANES) // self.size, n_folds)
+
+    def fit_block(
+        self, X: sparse.csr_array, truth: Mask, solver: Solver, importance: Importance
+    ) -> Block:
+        n_items, n_labels = truth.shape
+        padded = np.zeros((n_items, self.size), np.int8)
+        padded[:, :n_labels] = 2 * truth.astype(np.int8) - 1
+        signs = np.zeros((n_items, LANES), np.int8)
+        signs[:, : self.n_fits * self.size] = np.tile(padded, self.n_fits)
+        signs *= self.trains
+        weights, bias = solver.solve(X, signs, importance(signs))
+        margins = product(X, weights)
+        margins += bias
+        by_fit = margins[:, : self.n_fits * self.size].reshape(n_items, self.n_fits, self.size)
+        first = (self.n_fits - 1) * self.size
+        final = slice(first, first + n_labels)
+        held_out = by_fit[np.arange(n_items), self.folds, :n_labels]
+        return Block(held_out, _pruned(np.ascontiguousarray(weights[:, final].T)), bias[final])
 
 
 @dataclass
@@ -51,28 +83,16 @@ class LinearSVM(Storable):
     def fit_out_of_fold(
         self, views: Views, Y: LabelMatrix, folds: Ints, progress: Progress = silent
     ) -> Scores:
-        """An item whose fold is -1 is in every fit."""
         if not self.C > 0:
             raise InputError("C must be a number above 0.")
         X, by_label = _joined(views), Y.tocsc()
         n_items, n_labels = Y.shape
-        # A block's lanes hold its labels once for each fold, and again for the fit on all items.
-        n_fits = int(folds.max()) + 2
-        size = LANES // n_fits
-        fit_of_lane = np.minimum(np.arange(LANES) // size, n_fits - 1)
-        trains = folds[:, None] != fit_of_lane
-        importance = self._importance(X, Y, trains)
+        layout = Layout(folds, int(folds.max()) + 1)
+        size, importance = layout.size, self._importance(X, Y, layout.trains)
 
-        def fit(start: int) -> _Block:
+        def fit(start: int) -> Block:
             truth = by_label[:, start : start + size].toarray()
-            lanes = size * np.arange(n_fits)[:, None] + np.arange(truth.shape[1])
-            signs = np.zeros(trains.shape, np.int8)
-            signs[:, lanes] = (2 * truth.astype(np.int8) - 1)[:, None]
-            signs *= trains
-            weights, bias = self._solver().solve(X, signs, importance(signs))
-            held_out = np.take_along_axis(product(X, weights) + bias, lanes[folds], axis=1)
-            final = np.ascontiguousarray(weights[:, lanes[-1, 0] : lanes[-1, -1] + 1].T)
-            return _Block(held_out, _pruned(final), bias[lanes[-1]])
+            return layout.fit_block(X, truth, self._solver(), importance)
 
         weights, biases = [], []
         labels, values = np.empty((n_items, 0), np.int32), np.empty((n_items, 0), np.float32)
