@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from mlrej.errors import InputError
 from mlrej.scorers.dense import squared_distances
 from mlrej.scores import Floats
 from mlrej.storable import Storable
@@ -76,10 +77,13 @@ class Ranked(Storable):
         return self
 
     def encode(self, views: Sequence[Floats]) -> Codes:
-        codes: Codes = _ranks(self._columns(self.scale_.z_scores(views)), self.quantiles_)
+        columns = self._columns(self.scale_.z_scores(views))
+        _check_widths(len(columns), len(self.quantiles_))
+        codes: Codes = _ranks(columns, self.quantiles_)
         return codes
 
     def between(self, A: Codes, B: Codes) -> Floats:
+        _check_widths(A.shape[1], B.shape[1])
         distances: Floats = _city_block(A, B)
         return distances
 
@@ -92,6 +96,12 @@ class Ranked(Storable):
 
 
 Distance: TypeAlias = Standardised | Ranked
+
+
+def _check_widths(given: int, saved: int) -> None:
+    # Compiled loops check no bounds, and a saved model may come from anywhere.
+    if given != saved:
+        raise InputError("The saved model is damaged. Train again.")
 
 
 @njit(cache=True, nogil=True)

@@ -39,12 +39,21 @@ TITLES = {
         {topic}: a reader | Rethinking {topic} | {lead}: {topic} up close
     """),
 }
+VAGUE_TITLES = options("""
+    {lead} | {lead}: a miscellany | {lead}: selected writings | {lead}: new and collected pieces
+    {lead}, and other essays | {lead}: a personal view | {lead}: an anthology | {lead} revisited
+    {lead}: volume two | {lead}: notes and sketches | {lead}: a second selection
+    {lead}: occasional papers | {lead}: the early years | {lead}: further thoughts
+""")
 LEADS = options("""
     Against the grain | Common ground | The long view | Small wonders | In plain sight
     First light | Beneath the surface | Turning points | A fine balance | Out of the ordinary
     Second nature | Lost and found | The slow road | Signs and traces | Close to home | Deep roots
     Open doors | Trial and error | The hidden order | Changing times | A world apart | Loose ends
     The bigger picture | Full circle | Between the lines | Patient work | Rough edges | High hopes
+    A quiet revolution | Borrowed time | Near and far | The fourth season | Half the story
+    Plain speaking | Odds and ends | Another country | The narrow path | Distant voices
+    Made to last | A matter of degree | Early days | No small thing | The other side | Fair copy
 """)
 ADJECTIVES = options("essential | illustrated | concise | everyday | new | little | modern")
 OPENINGS = {
@@ -88,6 +97,8 @@ BLURBS = options("""
     Reflections on {a}, and on much else besides. | Short pieces, several of them about {a}.
     A memoir that keeps returning to {a}. | Talks first given on the radio, beginning with {a}.
     Papers from a conference on {a}. | Notebooks and letters, mostly concerning {a}.
+    Thirty years of columns, of which the best known is on {a}.
+    A long conversation between two old friends, prompted by a question about {a}.
 """)
 NOTES = options("""
     Includes a glossary and further reading. | Illustrated throughout. | Second edition, revised.
@@ -131,8 +142,8 @@ def book(random, topic, topics):
     for further in topic.further:
         if not further.endswith("?") or random.random() < 0.5:
             subjects.add(further.rstrip("?"))
-    if random.random() < 0.1:  # A thin record, which says little about the book.
-        title = fill(random, ["{lead}", "{lead}: {a} and other matters"], topic)
+    if random.random() < 0.25:  # A thin record, which says little about the book.
+        title = fill(random, VAGUE_TITLES, topic)
         return title, fill(random, BLURBS, topic), subjects
 
     title = fill(random, TITLES[topic.practical], topic)
@@ -142,9 +153,9 @@ def book(random, topic, topics):
         [each for each in topics if each.subject == neighbour and topic.subject in each.neighbours]
         or [each for each in topics if each.subject == topic.subject and each != topic]
     )
-    if (draw := random.random()) < 0.3:
-        sentences.append(fill(random, SECOND_HALVES if draw < 0.2 else ASIDES, other))
-        if random.random() < (0.95 if draw < 0.2 else 0.4):
+    if (draw := random.random()) < 0.4:
+        sentences.append(fill(random, SECOND_HALVES if draw < 0.25 else ASIDES, other))
+        if random.random() < (0.95 if draw < 0.25 else 0.4):
             subjects.add(other.subject)
     if random.random() < 0.4:
         sentences.append(random.choice(NOTES))

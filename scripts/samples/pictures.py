@@ -30,9 +30,10 @@ class Scene:
         self.image = Image.new("RGB", (WIDTH, HEIGHT))
         self.draw = ImageDraw.Draw(self.image, "RGBA")
         self.horizon = self.between(400, 500)
+        self.distant = random.random() < 0.55  # Small things in mist, which are hard to call.
         self.sky()
         ground = random.choices(list(GROUNDS), [5, 2, 2])[0]
-        cover = self.prominence(ground, 1) if ground != "grass" else self.between(0, 0.15)
+        cover = self.prominence(ground, 1) ** 0.35 if ground != "grass" else self.between(0, 0.3)
         self.land = mix(GROUNDS["grass"], GROUNDS["desert" if ground == "grass" else ground], cover)
         self.mountains(self.prominence("mountains", 0.5), snowy=ground == "snow")
         self.hill(self.horizon - 10, 22, 0.4)
@@ -49,13 +50,15 @@ class Scene:
             paint(x, 70 + 220 * depth, size)
         for depth, x, size, paint in self.scatter(self.balloon, "balloons", 0.14, 2):
             paint(x, 110 + 160 * depth, size)
+        if self.distant:
+            self.mist(self.between(60, 170))
 
     def prominence(self, label, chance):
         """Decide whether to draw something and how plainly, from 0 (absent) to 1."""
-        if self.random.random() > chance:
+        if self.random.random() > chance * (1.25 if self.distant else 1):
             return 0
-        amount = min(self.between(0.1, 1.3), 1)
-        if amount > self.random.gauss(0.33, 0.1):
+        amount = self.between(0.2, 0.45) if self.distant else min(self.between(0.7, 1.1), 1)
+        if amount > self.random.gauss(0.33, 0.15):
             self.labels.add(label)
         return amount
 
@@ -72,9 +75,9 @@ class Scene:
     def sky(self):
         time = self.random.choices(list(SKIES), [5, 3, 2])[0]
         late = self.prominence(time, 1) if time != "day" else 0
-        self.dark = time == "night" and late > 0.5
+        self.dark = time == "night" and late > 0.35
         self.top, self.low, self.light = (
-            mix(a, b, late**0.8) for a, b in zip(SKIES["day"], SKIES[time], strict=True)
+            mix(a, b, late**0.6) for a, b in zip(SKIES["day"], SKIES[time], strict=True)
         )
         for y in range(HEIGHT):
             self.draw.line((0, y, WIDTH, y), mix(self.top, self.low, min(y / self.horizon, 1)))
@@ -91,6 +94,12 @@ class Scene:
             self.draw.rounded_rectangle((x - 2.6 * r, y, x + 2.6 * r, y + r), r / 2, colour)
             self.draw.circle((x - 0.8 * r, y + 0.1 * r), 0.85 * r, colour)
             self.draw.circle((x + 0.6 * r, y - 0.15 * r), 1.1 * r, colour)
+
+    def mist(self, thickness):
+        colour = mix(self.low, self.lit((255, 255, 255)), 0.5)
+        for y in range(HEIGHT):
+            alpha = thickness * (0.3 + 0.7 * math.exp(-(((y - self.horizon - 60) / 200) ** 2)))
+            self.draw.line((0, y, WIDTH, y), (*colour, round(alpha)))
 
     def mountains(self, amount, snowy):
         rock = mix((104, 114, 146), self.land, 0.2)
@@ -124,7 +133,7 @@ class Scene:
             x = self.between(0, WIDTH) if number % 2 else self.random.gauss(self.sun, 30)
             y, long = self.between(top + 6, HEIGHT), self.between(10, 45)
             self.draw.line((x - long, y, x + long, y), (255, 248, 225, 80), 3)
-        for depth, x, size, paint in self.scatter(self.boat, "boats", 0.55 * (amount > 0.4), 2):
+        for depth, x, size, paint in self.scatter(self.boat, "boats", 0.55 * (amount > 0.3), 2):
             paint(x, top + 20 + depth * 130 * amount, size)
 
     def shape(self, x, y, size, colour, *points):

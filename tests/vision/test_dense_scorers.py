@@ -8,6 +8,7 @@ from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
+from mlrej.errors import InputError
 from mlrej.scorers.dense import groups_of, sample_rows
 from mlrej.scorers.kernel_ridge import KernelRidge
 from mlrej.scorers.kernels import Ranked, Standardised
@@ -65,6 +66,17 @@ def test_ranked_distance_is_city_block_on_ranks_with_ties():
     distance = Ranked().fit([X])
     codes, ranks = distance.encode([X]), 2 * rankdata(X, axis=0)
     assert np.array_equal(distance.between(codes, codes), cdist(ranks, ranks, "cityblock"))
+
+
+def test_saved_arrays_of_the_wrong_width_are_refused():
+    X = problem()[0]
+    distance = Ranked().fit([X])
+    codes = distance.encode([X])
+    with pytest.raises(InputError, match="damaged"):
+        distance.between(codes, codes[:, 1:])
+    distance.quantiles_ = distance.quantiles_[1:]
+    with pytest.raises(InputError, match="damaged"):
+        distance.encode([X])
 
 
 def test_an_outlier_leaves_its_column_usable():
