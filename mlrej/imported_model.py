@@ -15,6 +15,7 @@ from mlrej.errors import InputError
 from mlrej.explain import Explanation
 from mlrej.formats.score_matrix import ScoreMatrix, some_of
 from mlrej.labeller import MIN_ITEMS
+from mlrej.method import probabilities
 from mlrej.model import Model
 from mlrej.progress import Progress, silent
 from mlrej.scorers.platt import are_probabilities, log_odds
@@ -32,6 +33,8 @@ class ImportedModel(Model):
     ----------
     notes_ : list of str
         Mismatches between the scores and the items that were not bad enough to stop at.
+    used_ : list of int
+        The position among the items of each row of `held_out_`.
     """
 
     def fit_scores(
@@ -48,8 +51,9 @@ class ImportedModel(Model):
         if len(used) < MIN_ITEMS:
             raise InputError(
                 f"Judging scores takes at least {MIN_ITEMS} labelled items that have them, "
-                f"and there are {len(used)}."
+                f"and there are {len(used)}. Items in a test part do not count."
             )
+        self.used_ = used
         label_sets = [items[at].labels or () for at in used]
         unscored = sorted(set().union(*label_sets) - set(matrix.labels))
         self.notes_ = _notes(matrix, items, unscored)
@@ -63,10 +67,12 @@ class ImportedModel(Model):
         Y = encode_labels(label_sets, self.labels_)
         folds = np.random.default_rng(self.settings.seed).permutation(len(rows)) % MIN_ITEMS
         calibrator = presets.calibrator(self.settings)
-        unseen = calibrator.fit_out_of_fold(inputs[rows], Y, folds).probabilities
-        self.scores_ = replace(given, probabilities=calibrator.calibrate(inputs).probabilities)
+        unseen = _with_probabilities(
+            given[rows], calibrator.fit_out_of_fold(inputs[rows], Y, folds)
+        )
+        self.scores_ = _with_probabilities(given, calibrator.calibrate(inputs))
         fair = np.ones(len(items), bool) if representative is None else np.asarray(representative)
-        self.known_ = HeldOut(replace(given[rows], probabilities=unseen), Y, folds, fair[used])
+        self.known_ = HeldOut(unseen, Y, folds, fair[used])
         self.fitted_decider_ = decider.fit(self.known_)
         return self
 
@@ -90,6 +96,21 @@ class ImportedModel(Model):
         self, items: Sequence[Item], label_numbers: Sequence[Sequence[int]]
     ) -> list[Explanation]:
         return [Explanation({}, []) for _ in items]
+
+
+def further_ids(matrix: ScoreMatrix, items: Sequence[Item]) -> list[str]:
+    """The IDs that only the matrix has. If it also lacks some items, they are taken as misspelt."""
+    known = {item.id for item in items}
+    if not known.issubset(matrix.ids):
+        _check_ids(matrix.ids, items)
+    return [name for name in matrix.ids if name not in known]
+
+
+def _with_probabilities(given: Scores, calibrated: Scores) -> Scores:
+    """A calibrator may rescore and reorder, but rules should read the scores as given."""
+    rows, p = np.arange(len(given))[:, None], np.empty(given.labels.shape, np.float32)
+    p[rows, given.labels.argsort()] = probabilities(calibrated)[rows, calibrated.labels.argsort()]
+    return replace(given, probabilities=p)
 
 
 def _check_ids(ids: Sequence[str], items: Sequence[Item]) -> None:

@@ -116,3 +116,35 @@ def test_the_oracle_takes_the_best_item_at_each_step(awkward, objective):
         without = [quality(Y[rest], predicted[rest], objective, BETA).f for rest in rests]
         assert without[0] == pytest.approx(max(without))
         order.pop(0)
+
+
+def test_expected_matches_the_best_set_at_every_rate():
+    """One ordering does nearly as well as choosing afresh, by Dinkelbach's method, for each rate."""
+    rng = np.random.default_rng(0)
+    p = rng.beta(0.2, 0.2, (3000, 8)) * (rng.random((3000, 8)) < rng.random((3000, 1)))
+    scores = replace(Scores.of(p), probabilities=-np.sort(-p))
+    chosen = scores.values > 0.4
+    order = np.argsort(
+        -MEASURES.create("expected").fit(scores, p > 0.5, chosen).reliability(scores, chosen)
+    )
+    gain, mass = 2 * (p * (p > 0.4)).sum(axis=1), (p + (p > 0.4)).sum(axis=1)
+    for kept in (2900, 2400, 1500, 600):
+        best = 0
+        for _ in range(20):
+            rows = np.argsort(best * mass - gain)[:kept]
+            best = gain[rows].sum() / mass[rows].sum()
+        assert gain[order[:kept]].sum() / mass[order[:kept]].sum() == pytest.approx(best, abs=5e-4)
+
+
+def test_expected_for_macro_f_minds_a_rare_labels_doubt_most():
+    p = np.array([[0.99, 0.0]] * 200 + [[0.0, 0.99]] * 4 + [[0.6, 0], [0, 0.7]])
+    scores = replace(Scores.of(p), probabilities=-np.sort(-p))
+    chosen = scores.values > 0.5
+    first_out = [
+        MEASURES.create("expected", objective=objective)
+        .fit(scores, p > 0.5, chosen)
+        .reliability(scores, chosen)
+        .argmin()
+        for objective in ("micro", "macro")
+    ]
+    assert first_out == [204, 205]

@@ -189,3 +189,11 @@ def test_arrays_that_do_not_fit_together_are_refused():
         predict("fixed", np.eye(3), np.eye(2))
     with pytest.raises(InputError, match="3 labels, not 2"):
         RULES.create("fixed").fit(np.eye(3), np.eye(3)).predict(np.eye(2))
+
+
+def test_expected_f_leans_to_one_label_only_where_items_always_have_one():
+    p = np.array([[0.99, 0.01]] * 200 + [[0.4, 0.1]] * 2)
+    always, sometimes = p > 0.3, p > 0.3
+    sometimes[:20] = False
+    assert predict("expected-f", as_probabilities(p), always)[-1].tolist() == [True, False]
+    assert predict("expected-f", as_probabilities(p), sometimes)[-1].tolist() == [False, False]

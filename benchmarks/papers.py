@@ -1,0 +1,172 @@
+"""Reproduce Pillai, Fumera and Roli's Fig. 1 and Muni, Vasudevan and Balakrishnan's Tables I to VI.
+
+python -m benchmarks.papers [FIGURE.svg]    (default: docs/reproduction.svg)
+"""
+
+import sys
+import time
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from benchmarks.data import load
+from mlrej.evaluation.metrics import exact_match, quality
+from mlrej.model import Model
+from mlrej.reject.cut import rejected_singly
+from mlrej.scores import encode_labels
+from mlrej.settings import Settings
+from mlrej.thresholds import RULES
+
+RATES = np.arange(7) / 20
+RUNS = 10
+PILLAI = {"Reuters": "reuters21578", "Ohsumed": "ohsumed", "Scene": "scene"}
+
+MUNI_RULES = {
+    **{f"Approach {n}": f"muni-{n}" for n in (1, 2, 3, 4)},
+    "SVM_v": "fixed",
+    "RCut_c": "rcut-c",
+    "RCut_a": "rcut-a",
+    "SCut_i": "scut-micro",
+    "SCut_a": "scut-macro",
+}
+# As published, in the order of MUNI_RULES: exact match, macro-F1 and micro-F1, in per cent.
+MUNI = {
+    "rcv1-1": """31.97 44.15 65.89, 32.3 45.28 66.72, 32.13 44.82 66.43, 32.27 44.7 66.36,
+        39.93 35.01 72.88, 29.23 39.31 72.58, 3.13 41.79 69.15, 14.03 33.06 61.03,
+        14.97 39.07 63.53""",
+    "rcv1-2": """38.17 43.79 73.43, 37.9 45.26 74.43, 38.27 45.02 74.27, 38.23 44.78 74.06,
+        40.07 35.75 73.69, 29.67 38.43 72.40, 3.90 40.36 69.01, 26.17 35.03 69.58,
+        24.13 40.84 70.56""",
+    "rcv1-3": """31.9 41.86 65.28, 31.27 42.83 65.73, 31.43 42.41 65.51, 31.7 43.17 65.45,
+        41.67 34.12 73.91, 30.43 37.50 73.05, 3.63 39.81 69.30, 21.07 32.59 64.22,
+        15.70 37.16 63.54""",
+    "rcv1-4": """37.67 46.05 73.84, 37.5 47.56 74.53, 37.4 47.54 74.31, 37.57 46.08 74.08,
+        39.37 33.04 72.98, 29.43 40.16 72.81, 3.47 43.19 69.52, 20.47 32.86 66.19,
+        20.93 40.18 68.81""",
+    "rcv1-5": """32.3 42.72 63.99, 31.9 44.31 64.99, 32.13 43.83 64.73, 32.23 44 64.45,
+        38.10 34.47 72.84, 28.93 37.46 71.83, 2.97 39.62 68.27, 33.60 33.70 67.61,
+        33.90 41.50 70.57""",
+    "scene": """59.85 54.97 64.19, 59.35 54.91 64.24, 59.35 54.86 64.18, 59.52 54.88 64.15,
+        , 57.86 52.82 61.92, , ,""",
+}
+
+
+def trained(train, test, seed=0):
+    """The paper preset's model, its scores for the test items, and their true labels."""
+    model = Model(Settings("paper", seed=seed)).fit(train)
+    Y = encode_labels([item.labels or () for item in test], model.labels_, extend=True)
+    return model, model.scores(test), Y
+
+
+def pillai_runs(name):
+    """For each objective: runs by (rate achieved, F, labels left out) by rate requested."""
+    train, test = load(name, "train"), load(name, "test")
+    tenths = np.random.default_rng(0).permutation(len(train)) % RUNS
+    runs = {"micro": [], "macro": []}
+    for run in range(RUNS):
+        used = np.flatnonzero((tenths - run) % RUNS >= 2)
+        model, scores, Y = trained([train[at] for at in used], test, run)
+        for objective, results in runs.items():
+            decisions = model.decider(objective).fit(model.held_out_).decide(scores)
+            out = [rejected_singly(decisions.reliability, rate) for rate in RATES]
+            found = [quality(Y[~each], decisions.predicted[~each], objective) for each in out]
+            results.append(
+                [np.mean(out, axis=1), [q.f for q in found], [q.labels_left_out for q in found]]
+            )
+    return {objective: np.array(results) for objective, results in runs.items()}
+
+
+def muni_rows(name):
+    """For each rule: exact match, macro-F1 over all labels and micro-F1, in per cent."""
+    model, scores, Y = trained(load(name, "train"), load(name, "test"))
+    held_out, rows = model.held_out_, []
+    for spec in MUNI_RULES.values():
+        predicted = (
+            RULES.create(spec).fit(held_out.scores, held_out.Y, held_out.folds).predict(scores)
+        )
+        macro = quality(Y, predicted, "macro", all_labels=True)
+        rows.append([exact_match(Y, predicted), macro.f, quality(Y, predicted).f])
+    return 100 * np.array(rows)
+
+
+def published(name):
+    rows = [row.split() or ["nan"] * 3 for row in MUNI[name].split(",")]
+    return np.array(rows, float)
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(row), "|", flush=True)
+
+
+def pillai(figure):
+    runs = {
+        (title, objective): results
+        for title, name in PILLAI.items()
+        for objective, results in pillai_runs(name).items()
+    }
+    header = ["r_max", *(f"{rate:.2f}" for rate in RATES)]
+    for title, at in (("F1 on accepted items", 1), ("Share rejected", 0)):
+        rows = [
+            [", ".join(key), *(f"{r.mean():.3f} ± {r.std(ddof=1):.3f}" for r in each[:, at].T)]
+            for key, each in runs.items()
+        ]
+        table(title, header, rows)
+    rows = [
+        [
+            ", ".join(key),
+            f"{(np.diff(each[:, 1].mean(axis=0)) > 0).sum()} of {len(RATES) - 1}",
+            f"{(np.diff(each[:, 1]) > 0).all(axis=1).sum()} of {RUNS}",
+            f"{each[:, 2, -1].mean():.1f}",
+        ]
+        for key, each in runs.items()
+    ]
+    claims = ["Steps at which the mean rises", "Runs that rise at every step", "Labels left out"]
+    table("Does F always rise?", ["", *claims], rows)
+    draw(runs).save(figure)
+
+
+def draw(runs):
+    points = pd.concat(
+        pd.DataFrame(
+            {
+                "collection": title,
+                "objective": f"{objective.capitalize()}-F1 on accepted test items",
+                "rejected": each[:, 0].mean(axis=0),
+                "f": each[:, 1].mean(axis=0),
+                "deviation": each[:, 1].std(axis=0, ddof=1),
+            }
+        )
+        for (title, objective), each in runs.items()
+    )
+    base = alt.Chart(points, width=320, height=280).encode(
+        x=alt.X("rejected:Q", title="Share rejected").axis(format="%", values=RATES.tolist()),
+        y=alt.Y("f:Q", title=None).scale(zero=False),
+        color=alt.Color("collection:N", title=None, sort=list(PILLAI)),
+    )
+    layers = base.mark_errorbar(ticks=True).encode(yError="deviation:Q") + base.mark_line(
+        point=True
+    )
+    return layers.facet(column=alt.Column("objective:N", title=None, sort="descending"))
+
+
+def muni():
+    for number, name in zip(("I", "II", "III", "IV", "V", "VI"), MUNI, strict=True):
+        rows = [
+            [
+                rule,
+                *(f"{a:.1f} ({b:.1f})".replace(" (nan)", "") for a, b in zip(*pair, strict=True)),
+            ]
+            for rule, *pair in zip(MUNI_RULES, muni_rows(name), published(name), strict=True)
+        ]
+        title = name.replace("rcv1-", "RCV1 subset ").replace("scene", "Scene")
+        table(f"Table {number}: {title}", ["", "Exact match", "Macro-F1", "Micro-F1"], rows)
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    pillai(sys.argv[1] if sys.argv[1:] else "docs/reproduction.svg")
+    muni()
+    print(f"\n{time.perf_counter() - start:.0f} s, of which CPU {time.process_time():.0f} s.")

@@ -1,0 +1,50 @@
+"""Adding scores that were made elsewhere to a project, as one of its models."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import orjson
+
+from mlrej.batch import score_all
+from mlrej.collection import Item
+from mlrej.formats.score_matrix import read_score_matrix
+from mlrej.imported_model import ImportedModel, further_ids
+from mlrej.project.models import ModelInfo
+from mlrej.project.project import Project
+from mlrej.project.training import TrainingSet, add_scores, training_set
+from mlrej.settings import Settings
+
+
+def import_scores(
+    project: Project, path: Path, settings: Settings | None = None, add_items: bool = False
+) -> tuple[ModelInfo, list[str]]:
+    """Returns the new model, and notes on what did not match.
+
+    The file must cover every item that is still to be labelled. With `add_items`, IDs that the
+    collection lacks join it as unlabelled items.
+    """
+    settings = settings or Settings()
+    matrix, data = read_score_matrix(path), training_set(project)
+    taught = {item.id for item in data.items}
+    others = [Item(id_) for id_ in project.db.column("SELECT id FROM items") if id_ not in taught]
+    new = further_ids(matrix, data.items + others) if add_items else []
+    items = data.items + others + [Item(id_) for id_ in new]
+    fair = np.pad(data.representative, (0, len(items) - len(data.items)))
+    model = ImportedModel(settings).fit_scores(matrix, items, fair)
+    if new:
+        with TemporaryDirectory() as folder:
+            listing = Path(folder, f"{path.stem}.jsonl")
+            listing.write_bytes(b"\n".join(orjson.dumps({"id": id_}) for id_ in new))
+            project.import_files([listing])
+    used = TrainingSet(data.rows[model.used_], [items[at] for at in model.used_], fair[model.used_])
+    info = add_scores(
+        project,
+        path.name,
+        used,
+        model.held_out_,
+        model.labels_,
+        lambda batch, progress, total: score_all(model, batch, progress, total)[1],
+        settings,
+    )
+    return info, model.notes_

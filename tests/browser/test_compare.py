@@ -1,0 +1,86 @@
+import io
+import json
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from sklearn.metrics import f1_score
+
+NAMES = ["art", "![](http://127.0.0.1:9/x)", "law"]
+
+
+@pytest.fixture
+def researcher(home, tmp_path):
+    """A project of IDs and labels alone, and scores for those 400 items and 100 more."""
+    rng = np.random.default_rng(0)
+    odds = rng.normal(size=(500, 3)) * 4
+    Y = rng.random(odds.shape) < 1 / (1 + np.exp(-odds))
+    Y[:, 0] |= ~Y.any(axis=1)
+    scores = pd.DataFrame(odds, [f"d{n}" for n in range(500)], NAMES)
+    scores.to_csv(tmp_path / "=mine.csv", index_label="id")
+    lines = (
+        json.dumps({"id": f"d{n}", "labels": np.array(NAMES)[row].tolist()})
+        for n, row in enumerate(Y[:400])
+    )
+    (tmp_path / "labels.jsonl").write_text("\n".join(lines))
+    project = home.create("Own scores")
+    project.import_files([tmp_path / "labels.jsonl"])
+    return project, tmp_path / "=mine.csv", f1_score(Y[:400], odds[:400] > 0, average="micro")
+
+
+def add(page, menu, name):
+    page.get_by_role("combobox", name=re.compile(menu)).fill(name)
+    page.get_by_role("option", name=name).first.click()
+    page.keyboard.press("Escape")
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    return started.value.path().read_bytes()
+
+
+def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, researcher, tmp_path):
+    project, scores, plain_f = researcher
+    page.goto(f"{server.url}/compare?project={project.id}")
+    page.locator("input[type=file]").first.set_input_files(scores)
+    expect(page.get_by_role("alert")).to_contain_text("not in the collection: 'd400', 'd401'")
+    page.get_by_text("Add IDs that the collection lacks").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.locator("input[type=file]").first.set_input_files(scores)
+    expect(page.get_by_text("Added =mine.csv #1")).to_be_visible()
+    assert (
+        len(project.models.scored(project.model_in_use(), project.batches.all()[0].id).rows) == 100
+    )
+
+    add(page, "Threshold rules", "fixed")
+    tile = page.locator("dl div", has_text="fixed · margin").locator(".value")
+    slider, marker = page.get_by_role("slider"), page.locator("svg.marks .mark-symbol.role-mark")
+    expect(marker.locator("path")).to_have_count(6)
+    before = marker.inner_html()
+    slider.evaluate("input => { input.value = 0; input.dispatchEvent(new Event('input')) }")
+    expect(tile).to_have_text(f"{plain_f:.3f}")
+    assert marker.inner_html() != before
+
+    add(page, "Reliability measures", "knn-items:k=0")
+    expect(page.get_by_role("alert").first).to_contain_text("option k must be a whole number")
+    page.get_by_text("One label's scores").click()
+    expect(page.get_by_text("The threshold is")).to_be_visible()
+
+    assert "fixed · margin" in "".join(ElementTree.fromstring(download(page, "SVG")).itertext())
+    picture = Image.open(io.BytesIO(download(page, "PNG")))
+    assert picture.width > 1500
+    assert len(picture.getcolors(10**6)) > 50
+    table = pd.read_csv(io.BytesIO(download(page, "Table as CSV")))
+    again = subprocess.check_output(
+        [sys.executable, "-"], input=download(page, "Python for this view"), cwd=tmp_path
+    )
+    assert len(table) == 6
+    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(again)), table, check_dtype=False)
+    assert (tmp_path / "compare.html").exists()
