@@ -1,8 +1,9 @@
 """What a model is expected to do on new items, judged from its held-out ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 from mlrej.decider import Decider
 from mlrej.evaluation import bounds
 from mlrej.evaluation.curves import RATES, Curve, reject_curve
-from mlrej.evaluation.drift import Drift, detect_drift
+from mlrej.evaluation.drift import Drift, band_for_batch, detect_drift
+from mlrej.evaluation.metrics import ratio
 from mlrej.evaluation.shares import Measure
 from mlrej.reject.cut import review_order
 from mlrej.reject.outlook import unlisted_rate
@@ -18,6 +20,8 @@ from mlrej.reject.plans import Mode, Plan, plan
 from mlrej.reject.time_model import TimeModel
 from mlrej.scores import Decisions, Floats, HeldOut, LabelMatrix
 from mlrej.settings import Objective
+
+_ENOUGH = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,36 @@ class Estimate:
     def curve(self, rates: ArrayLike = RATES) -> Curve:
         return reject_curve(self.decisions, self.Y, self.objective, self.beta, rates)
 
-    def band(self, batch_size: int | None, rates: Floats = bounds.RATES) -> bounds.Band:
-        return bounds.confidence_band(
-            self.decisions, self.Y, self.objective, self.beta, rates, batch_size=batch_size
+    def band(
+        self, batch: Decisions | None = None, rates: Floats = bounds.RATES, measure: Measure = "f"
+    ) -> bounds.Band:
+        """The confidence band, moved by how much easier or harder the batch looks, if given."""
+        known, size = self.decisions, len(batch) if batch else None
+        band = bounds.confidence_band(
+            known, self.Y, self.objective, self.beta, rates, batch_size=size, measure=measure
+        )
+        if not batch or self.objective == "macro":
+            return band
+        return band_for_batch(band, known, _sample(batch), self.beta, measure)
+
+    def forecast(self, batch: Decisions, rates: Floats = RATES) -> Curve:
+        """As `curve`, allowing for how much easier or harder this batch looks."""
+        curve = self.curve(rates)
+        if self.objective == "macro" or not batch:
+            return curve
+        some = curve.reviewed < curve.n_items
+        f, precision, recall = (
+            np.where(some, self.band(batch, rates, name).estimate, 1) for name in get_args(Measure)
+        )
+        errors = ratio(1 - f, 1 - curve.f, empty=1.0)
+        return replace(
+            curve,
+            f=f,
+            precision=precision,
+            recall=recall,
+            finished_f=(1 - (1 - curve.finished_f) * errors).clip(0, 1),
+            random_f=(1 - (1 - curve.random_f) * errors[0]).clip(0, 1),
+            random_finished_f=(1 - (1 - curve.random_finished_f) * errors[0]).clip(0, 1),
         )
 
     def promises(self, batch_size: int | None, measure: Measure = "f") -> bounds.Promises:
@@ -67,8 +98,8 @@ class Estimate:
             measure=measure,
         )
 
-    def drift(self, batch: Decisions) -> Drift:
-        return detect_drift(self.decisions, batch)
+    def drift(self, batch: Decisions, labels: Sequence[str] = ()) -> Drift:
+        return detect_drift(self.decisions, _sample(batch), labels)
 
     @cached_property
     def unlisted(self) -> float:
@@ -93,3 +124,10 @@ class Estimate:
             beta=self.beta,
             unlisted=self.unlisted,
         )
+
+
+def _sample(batch: Decisions) -> Decisions:
+    """Enough of a large batch to judge it by."""
+    if len(batch) <= _ENOUGH:
+        return batch
+    return batch[np.random.default_rng(0).choice(len(batch), _ENOUGH, replace=False)]

@@ -19,7 +19,8 @@ def mount(name: str, key: str, data: dict[str, Any], **callbacks: Callable[[], N
     address = json.dumps(url(f"assets/{name}.js"))
     component = st.components.v2.component(
         f"mlrej_{name}",
-        js=f"\nexport default (await import(new URL({address}, location.href))).default;\n",
+        js=f"const module = await import(new URL({address}, location.href));\n"
+        "export default module.default;",
         css="".join((ASSETS / f"{each}.css").read_text() for each in ("base", name)),
     )
     options: dict[str, Any] = callbacks

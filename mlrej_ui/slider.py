@@ -20,7 +20,7 @@ class Figure(NamedTuple):
 
     label: str
     values: Sequence[str]
-    notes: Sequence[str] = ()
+    notes: Sequence[str] | str = ""
 
 
 def parameter() -> alt.Parameter:

@@ -1,3 +1,31 @@
-from mlrej_ui.views.common import start_page
+"""Step 1: open a project, and bring items into it."""
 
-start_page("collection")
+from importlib import import_module
+
+import streamlit as st
+
+from mlrej_ui import session
+from mlrej_ui.views import collection, importing, projects
+from mlrej_ui.views.common import heading
+
+project = session.current_project()
+if project is None:
+    heading(
+        "Label a collection without reading all of it",
+        "mlrej learns from the items you have labelled, labels the ones it can be trusted with, "
+        "and sends the rest to you.",
+    )
+    with st.container():
+        projects.chooser()
+    # Loaded while the user reads this page, so that the next ones do not wait for it.
+    import_module("mlrej_ui.charts")
+    st.stop()
+
+heading("Collection", project=project)
+if project.items.kind:
+    collection.summary(project)
+importing.add_items(project)
+if project.items.kind:
+    collection.contents(project)
+    collection.test_part(project)
+projects.manage(project)

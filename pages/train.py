@@ -1,3 +1,19 @@
-from mlrej_ui.views.common import start_page
+"""Step 2: train a model, retrain it with new tags, or go back to an earlier one."""
 
-start_page("train")
+from mlrej_ui.views import history, training
+from mlrej_ui.views.common import first, start_page
+
+project = start_page("Train", "The model learns from the items that people have labelled.")
+if project.items.kind is None:
+    first("This project has no items yet.", "Add items", "collection")
+
+if not training.progress(project):
+    if project.models.in_use:
+        history.newest(project)
+    if project.models.in_use or training.ready(project):
+        training.controls(project)
+    else:
+        training.from_nothing(project)
+if project.models.in_use:
+    history.learning_curve(project)
+    history.earlier(project)

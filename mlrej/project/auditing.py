@@ -108,6 +108,6 @@ class Auditing:
     def proposed_rate(self, result: Audit) -> float:
         """The larger r_max to try when the audit has missed the cut's target."""
         assert self._cut.target is not None
-        band = self._labelling.estimate.band(len(self._labelling.rows))
+        band = self._labelling.estimate.band(self._labelling.decisions)
         measured = getattr(result, self._cut.measure)
         return proposed_rate(measured, self._cut.target, self._cut.r_max, band)

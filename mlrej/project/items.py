@@ -15,6 +15,8 @@ from mlrej.project.database import Database
 from mlrej.project.labels import Labels, names
 from mlrej.vocabulary import Label
 
+SEARCH_LIMIT = 200
+
 
 class Counts(NamedTuple):
     items: int
@@ -55,7 +57,7 @@ class Items:
         for stored in self._db.run(f"SELECT * FROM items WHERE {condition} ORDER BY row", *values):
             yield stored["row"], self._item(stored, known)
 
-    def search(self, words: str, limit: int = 200) -> list[int]:
+    def search(self, words: str, limit: int = SEARCH_LIMIT) -> list[int]:
         """The first rows whose ID, title, text or imported labels hold `words`, in any case."""
         words = words.strip()
         label = self._labels.find(words)

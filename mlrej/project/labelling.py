@@ -10,10 +10,11 @@ import numpy as np
 
 from mlrej.errors import ProjectError
 from mlrej.estimate import Estimate
+from mlrej.evaluation.curves import Curve
 from mlrej.evaluation.drift import Drift
 from mlrej.project.batches import Batch
 from mlrej.project.models import ModelInfo
-from mlrej.scores import LabelMatrix, encode_labels
+from mlrej.scores import Floats, LabelMatrix, encode_labels
 from mlrej.settings import Objective
 
 if TYPE_CHECKING:
@@ -49,9 +50,7 @@ class Labelling:
 
     @cached_property
     def names(self) -> list[str]:
-        """Today's name for each of the model's labels; empty for a retired one."""
-        known = self._project.labels.by_number()
-        return [known[number].name if number in known else "" for number in self.trained.labels]
+        return self._project.label_names(self.model)
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -60,12 +59,19 @@ class Labelling:
             return estimate.like(self.decisions.reliability)
         return estimate
 
+    def forecast(self, rates: Floats) -> Curve:
+        """The batch's estimated quality. The first rate must be 0."""
+        return self.estimate.forecast(self.decisions, rates)
+
+    def forecast_at(self, r_max: float, name: str = "f") -> float:
+        return float(getattr(self.forecast(np.array([0, r_max])), name)[1])
+
     @cached_property
     def doubt(self) -> Drift:
         """Why no confidence can be claimed for this batch, if so."""
         if self.scored.remainder:
             return Drift(True, "This model learned from the hardest items of this very batch.")
-        return self.estimate.drift(self.decisions)
+        return self.estimate.drift(self.decisions, self.names)
 
     @cached_property
     def measurement(self) -> Estimate | None:

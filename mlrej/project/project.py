@@ -12,11 +12,13 @@ import orjson
 from mlrej import formats
 from mlrej.collection import Result
 from mlrej.errors import InputError, ProjectError
+from mlrej.evaluation.learning import Advice, LearningCurve, first_batch, training_advice
 from mlrej.formats import ReadOptions, Report
 from mlrej.progress import Progress, silent
-from mlrej.project import database, results, switching
+from mlrej.project import database, results, switching, training
 from mlrej.project.auditing import Auditing
 from mlrej.project.batches import Batch, Batches, Cut
+from mlrej.project.flags import Flags
 from mlrej.project.importing import Import, ImportReport
 from mlrej.project.items import Items, as_json
 from mlrej.project.jobs import Job, Name
@@ -28,6 +30,7 @@ from mlrej.project.queue import Queue
 from mlrej.project.tags import Tags
 from mlrej.reject.cut import review_order
 from mlrej.reject.time_model import TimeModel
+from mlrej.scores import encode_labels
 from mlrej.settings import Objective, Settings
 
 LONGEST_NAME = 200
@@ -47,6 +50,7 @@ class Project:
         self.items = Items(db, self.labels)
         self.tags = Tags(db, self.labels)
         self.questions = Questions(db, self.labels)
+        self.flags = Flags(db)
         self.queue, self.batches, self.models = Queue(db), Batches(db), Models(db)
 
     @classmethod
@@ -88,10 +92,23 @@ class Project:
         reports = self.db.column("SELECT report FROM imports ORDER BY id DESC")
         return [ImportReport(**orjson.loads(report)) for report in reports]
 
+    def training_advice(self) -> Advice:
+        """Whether enough has been labelled for training to be worthwhile."""
+        label_sets = [item.labels or () for item in training.training_set(self).items]
+        return training_advice(encode_labels(label_sets, [], extend=True))
+
+    def learning_curve(self, model: ModelInfo) -> LearningCurve | None:
+        """None until the "learning_curve" job has worked it out."""
+        stored = self.db.get(f"learning curve {model.id}")
+        return LearningCurve(*map(np.array, stored)) if stored else None
+
+    def label_names(self, model: ModelInfo) -> list[str]:
+        """Today's name for each of a model's labels; empty for a retired one."""
+        known = self.labels.by_number()
+        return [known[n].name if n in known else "" for n in self.models.trained(model).labels]
+
     def start_first_batch(self) -> int:
         """Queue unlabelled items by lot, to be tagged before there is a model. Returns how many."""
-        from mlrej.evaluation.learning import first_batch
-
         with self.db.writing():
             open_items = self.db.run(
                 "SELECT row, batch FROM items WHERE batch IN (SELECT id FROM batches "
@@ -104,14 +121,10 @@ class Project:
 
     def train(self, settings: Settings | None = None, progress: Progress = silent) -> ModelInfo:
         """Train a model and label every batch with it. Review under way is left as it is."""
-        from mlrej.project import training
-
         return training.train(self, settings or Settings(), progress)
 
     def label(self, progress: Progress = silent) -> None:
         """Label new batches with the model in use."""
-        from mlrej.project import training
-
         training.label(self, self.model_in_use(), progress)
 
     def model_in_use(self) -> ModelInfo:

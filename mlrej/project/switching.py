@@ -45,7 +45,7 @@ def _change(
     project: Project, batch: Batch, model: ModelInfo, waiting: list[int], cut: Cut | None
 ) -> Change:
     assert batch.cut is not None
-    before = project.applied(batch).estimate.curve([batch.cut.r_max])
+    before = project.applied(batch)
     after = project.labelling(batch, model, (cut or batch.cut).objective)
     tagged = np.isin(after.rows, list(project.tags.standing()))
     if cut is None:
@@ -54,9 +54,10 @@ def _change(
         if batch.cut.mode == "tagging":
             most = min((len(waiting) + tagged.sum()) / len(after.rows), 1)
         rates = np.append(RATES[most > RATES], most)
-        quality = getattr(after.estimate.curve(rates), batch.cut.measure)
+        quality = getattr(after.forecast(rates), batch.cut.measure)
         # The curve is bumpy: a rate counts only if every higher one is good enough too.
-        holds = np.minimum.accumulate(quality[::-1])[::-1] >= getattr(before, batch.cut.measure)[0]
+        to_keep = before.forecast_at(batch.cut.r_max, batch.cut.measure)
+        holds = np.minimum.accumulate(quality[::-1])[::-1] >= to_keep
         cut = replace(batch.cut, model=model.id, r_max=float(rates[holds].min(initial=most)))
     review = rejected(after.decisions.reliability, cut.r_max)
     if cut.mode != "tagging":
@@ -64,5 +65,5 @@ def _change(
             after.decisions, cut.mode, cut.r_max, times=project.times
         ).whole
     now, then = set(waiting), set(after.rows[review & ~tagged].tolist())
-    f_after = float(after.estimate.curve([cut.r_max]).f[0])
-    return Change(batch, cut, len(now - then), len(then - now), float(before.f[0]), f_after)
+    f_before, f_after = before.forecast_at(batch.cut.r_max), after.forecast_at(cut.r_max)
+    return Change(batch, cut, len(now - then), len(then - now), f_before, f_after)

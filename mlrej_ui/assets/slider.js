@@ -33,7 +33,7 @@ export default function ({ parentElement, data, setStateValue }) {
     figures.forEach(({ values, notes }, n) => {
       const [, value, note] = tiles.children[n].children;
       value.textContent = values[step];
-      note.textContent = notes[step] ?? "";
+      note.textContent = Array.isArray(notes) ? notes[step] : notes;
     });
     slider.moveChart();
   };

@@ -27,6 +27,10 @@ def convert(source: Path, output: Path, **given: Any) -> None:
             formats.read([source], pick(formats.ReadOptions, given), report)
         ):
             line = {"id": item.id, "title": item.title, "text": item.text, "labels": item.labels}
+            if item.automatic is not None:  # So that they never become training data.
+                made = [name in item.automatic for name in item.labels or ()]
+                sources = ["automatic" if each else "imported" for each in made]
+                line |= {"status": "automatic", "label_sources": sources}
             file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
             if done % 1000 == 0:
                 show(f"Read {done:,} items", 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from mlrej_ui.commands import options, terminal
+from mlrej_ui.commands import options, scores, terminal
 
 _RATES = [step / 20 for step in range(11)]
 _COLUMNS = {
@@ -26,6 +26,7 @@ _COLUMNS = {
 @click.argument("test", type=options.INPUT, required=False)
 @options.review_options
 @options.model_options
+@scores.option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @options.read_options
 def evaluate(train: Path, test: Path | None, as_json: bool, **given: Any) -> None:

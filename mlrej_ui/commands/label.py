@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mlrej.errors import InputError
-from mlrej_ui.commands import options, terminal
+from mlrej_ui.commands import options, scores, terminal
 
 
 @click.command()
@@ -15,6 +15,7 @@ from mlrej_ui.commands import options, terminal
 @click.option("-o", "--output", metavar="OUT.jsonl", type=options.OUTPUT, required=True)
 @options.review_options
 @options.model_options
+@scores.option
 @options.read_options
 def label(train: Path, new: Path, output: Path, **given: Any) -> None:
     """Train on TRAIN and label NEW, ignoring any labels in NEW."""
@@ -24,14 +25,14 @@ def label(train: Path, new: Path, output: Path, **given: Any) -> None:
     from mlrej.atomic import replacing
     from mlrej_ui.commands.run import Run
 
-    terminal.check_output(output, train, new)
+    terminal.check_output(output, *filter(None, [train, new, given["scores"]]))
     run = Run(given)
     if run.needs_truth:
         raise InputError("The oracle needs the true labels. Use it with `mlrej evaluate`.")
     model = run.train(run.read_labelled(train))
     with terminal.progress_bar() as show:
-        ids, scores = batch.score_all(model, run.read(new), show)
-    decisions = model.decider_.decide(scores)
+        ids, scored = batch.score_all(model, run.read(new), show)
+    decisions = model.decider_.decide(scored)
     plan = run.plan(decisions)
     with replacing(output) as partial, partial.open("wb") as file:
         for line in batch.lines(ids, model.labels_, decisions, plan):

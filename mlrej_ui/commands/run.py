@@ -16,7 +16,7 @@ from mlrej.model import Model
 from mlrej.reject.plans import Mode, Plan
 from mlrej.scores import Decisions
 from mlrej.settings import Settings
-from mlrej_ui.commands import terminal
+from mlrej_ui.commands import scores, terminal
 from mlrej_ui.commands.options import DEFAULT_R_MAX, pick
 
 
@@ -42,6 +42,7 @@ class Run:
         self.review: Review = pick(Review, given)
         self.needs_truth = presets.decider(self.settings).needs_truth
         self._options: ReadOptions = pick(ReadOptions, given)
+        self._scores: Path | None = given["scores"]
         self.reports: list[tuple[Path, Report]] = []
         self.remarks: list[str] = []
         self.promise: Promise | None = None
@@ -64,6 +65,10 @@ class Run:
         return items
 
     def train(self, items: list[Item]) -> Model:
+        if self._scores:
+            self.model, notes = scores.fit(self._scores, self.settings, items)
+            self.remarks += notes
+            return self.model
         with terminal.progress_bar() as show:
             vocabulary = self.reports[0][1].vocabulary
             self.model = Model(self.settings).fit(items, progress=show, vocabulary=vocabulary)
@@ -101,7 +106,7 @@ class Run:
             self.remarks.append(
                 f"F {target} is out of reach, so every item goes to review. {reach}"
             )
-        elif new and (drift := self.estimate.drift(batch)).differs:
+        elif new and (drift := self.estimate.drift(batch, self.model.labels_)).differs:
             self.remarks.append(
                 f"F {target} cannot be promised for these items. {drift.reason} They were cut at "
                 f"r_max {promise.rate}; audit a sample in the app to measure the real quality."

@@ -1,0 +1,129 @@
+"""A batch's quality report: one HTML page with no script and no outside link."""
+
+from datetime import date
+from html import escape
+
+import numpy as np
+
+from mlrej.evaluation.audit import Audit
+from mlrej.evaluation.bounds import RATES
+from mlrej.project import Batch, Cut, Project
+from mlrej.project.trade_off import TradeOff
+from mlrej.scores import Floats
+
+MEASURES = {
+    "f": "F, measured",
+    "precision": "Precision, measured",
+    "recall": "Recall, measured",
+    "finished_f": "Finished collection's F, estimated",
+}
+_STYLE = """
+body { font: 14px/1.4 system-ui, sans-serif; max-width: 44rem; margin: 1.5rem auto; color: #222 }
+h1 { font-size: 1.4rem; margin: 0 } h2 { font-size: 1.05rem; margin: 1rem 0 .25rem }
+p { margin: .25rem 0 } th { text-align: left; font-weight: 400; padding-right: 2rem }
+svg { font-size: 11px }
+"""
+
+
+def verdict(cut: Cut, result: Audit) -> tuple[str, str]:
+    """Whether the audit bears out the cut's target: a word, and a sentence."""
+    if cut.target is None:
+        return "", ""
+    target = f"The target of {'F' if cut.measure == 'f' else cut.measure} {cut.target:g}"
+    if cut.objective == "macro":
+        return "undecided", f"{target} is a macro average, which a sample cannot confirm."
+    outcome = getattr(result, cut.measure).verdict(cut.target)
+    if outcome == "undecided":
+        return outcome, f"{target} is neither confirmed nor ruled out yet. Audit more items."
+    return outcome, f"{target} was {outcome}."
+
+
+def html_report(project: Project, batch: Batch) -> str:
+    assert batch.cut is not None
+    cut, labelling, audit = batch.cut, project.applied(batch), project.audit(batch)
+    view = TradeOff(labelling.estimate, RATES, labelling)
+    review, questions = project.queue.load(batch.id, "review"), project.questions.load(batch.id)
+    decider, model = labelling.trained.deciders[cut.objective], labelling.model
+    counts = {
+        "Items in the batch": f"{batch.size:,}",
+        "Labelled automatically": f"{audit.population:,}",
+        "Sent to review": f"{sum(review):,}, of which {review.waiting:,} still wait",
+    }
+    if sum(questions):
+        counts["Yes-or-no questions"] = f"{sum(questions):,}, of which {questions.waiting:,} wait"
+    scorer = f"scores from {model.source}" if model.source else f"{model.settings.preset} preset"
+    method = (
+        f"Model {model.id} ({scorer}) rests on {model.items:,} items labelled by people. Labels "
+        f"were chosen by the rule {decider.thresholds} and items ranked by the reliability measure "
+        f"{decider.reliability}, for {cut.objective}-F{decider.beta:g}. The review is by "
+        f"{cut.mode}, with r_max {cut.r_max:.1%}."
+    )
+    at = labelling.forecast(np.array([0, cut.r_max]))
+    estimate = (
+        f"From {at.n_items:,} held-out items, with {cut.r_max:.1%} tagged whole: F {at.f[1]:.3f} "
+        f"on the automatic items (blue) and {at.finished_f[1]:.3f} on the finished batch (green). "
+    )
+    if view.doubt.differs:
+        estimate += f"No confidence is claimed for these. {view.doubt.reason}"
+    else:
+        estimate += "Each edge of the band holds with 95% confidence."
+    measured = _paragraph("No audit has been done, so nothing here is a measurement.")
+    if result := audit.result():
+        figures = {
+            label: "{:.3f} ({:.3f} to {:.3f})".format(*getattr(result, name))
+            for name, label in MEASURES.items()
+        }
+        measured = _table(figures) + _paragraph(
+            f"Micro averages over {result.sampled:,} automatic items drawn at random and tagged "
+            f"without suggestions, at {audit.confidence:.1%} confidence. {verdict(cut, result)[1]}"
+        )
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Quality report</title>'
+        f"<style>{_STYLE}</style><h1>Quality report: {escape(project.name)}</h1>"
+        f"{_paragraph(f'{batch.name}, {date.today().isoformat()}')}"
+        f"<h2>Counts</h2>{_table(counts)}<h2>Method</h2>{_paragraph(method)}"
+        f"<h2>Estimate</h2>{_paragraph(estimate)}{_curve(view, cut.r_max)}"
+        f"<h2>Audit</h2>{measured}</html>"
+    )
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def _table(rows: dict[str, str]) -> str:
+    cells = "".join(f"<tr><th>{escape(a)}<td>{escape(b)}" for a, b in rows.items())
+    return f"<table>{cells}</table>"
+
+
+def _curve(view: TradeOff, r_max: float) -> str:
+    # Drawn here because Vega needs a script, or a renderer as large as the rest of the product.
+    floor = max(0.0, np.floor(view.curve.f.min() * 10 - 0.2) / 10)
+
+    def x(rate: float) -> float:
+        return round(45 + 600 * rate, 1)
+
+    def y(f: float) -> float:
+        return round(10 + 200 * min((1 - f) / (1 - floor), 1), 1)
+
+    def points(f: Floats, step: int = 1) -> str:
+        return " ".join(
+            f"{x(r)},{y(v)}" for r, v in zip(view.rates[::step], f[::step], strict=True)
+        )
+
+    marks = [
+        f'<path d="M45 {y(f)}h600" stroke="#ddd"/><text x="10" y="{y(f) + 4}">{f:.3f}</text>'
+        for f in np.linspace(floor, 1, 5)
+    ] + [f'<text x="{x(r) - 10}" y="226">{r:.0%}</text>' for r in np.linspace(0, 1, 6)]
+    if view.band:
+        outline = f"{points(view.band.lower)} {points(view.band.upper, -1)}"
+        marks.append(f'<polygon points="{outline}" fill="#2f74d0" opacity=".18"/>')
+    for f, colour in ((view.curve.f, "#2f74d0"), (view.curve.finished_f, "#21915a")):
+        marks.append(
+            f'<polyline points="{points(f)}" fill="none" stroke="{colour}" stroke-width="2"/>'
+        )
+    return (
+        '<svg viewBox="0 0 670 245" role="img" aria-label="F against the share reviewed">'
+        f'{"".join(marks)}<path d="M{x(r_max)} 10v200" stroke="#222"/>'
+        '<text x="300" y="242">Share reviewed</text></svg>'
+    )

@@ -1,0 +1,74 @@
+"""The Audit page's parts."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from mlrej.evaluation.audit import Audit
+from mlrej.project import Batch, Project
+from mlrej.project.auditing import Auditing
+from mlrej_ui import session
+from mlrej_ui.report import MEASURES, html_report, verdict
+from mlrej_ui.views.common import count, duration, next_step, notice
+
+_MARGINS = (0.05, 0.03, 0.02, 0.01)
+
+
+def measurements(project: Project, batch: Batch, audit: Auditing, result: Audit) -> None:
+    assert batch.cut is not None
+    for column, (name, label) in zip(st.columns(4, border=True), MEASURES.items(), strict=True):
+        interval = getattr(result, name)
+        column.metric(label, f"{interval.estimate:.3f}")
+        column.caption(f"between {interval.lower:.3f} and {interval.upper:.3f}")
+    st.caption(
+        f"Micro-averaged, from {result.sampled:,} of the {result.population:,} automatic items, "
+        f"with {audit.confidence:.1%} confidence. Looking early or auditing more keeps that valid."
+    )
+    outcome, sentence = verdict(batch.cut, result)
+    if outcome:
+        notice(sentence, "success" if outcome == "met" else "warning")
+    if outcome == "missed":
+        rate = audit.proposed_rate(result)
+        if st.button(f"Raise r_max from {batch.cut.r_max:.1%} to {rate:.1%}", type="primary"):
+            project.send_to_review(batch, replace(batch.cut, r_max=rate))
+            session.go("tag")
+
+
+def sample(project: Project, batch: Batch, audit: Auditing, result: Audit | None) -> None:
+    if not audit.population:
+        notice("Every item of this batch goes to review, so there is nothing to audit.")
+    elif waiting := project.queue.load(batch.id, "audit").waiting:
+        notice(f"Still to tag: {count(waiting, 'item')} of the sample. No suggestions are shown.")
+        next_step("Tag the sample", "tag")
+    elif audit.size < audit.population:
+        sizes = {margin: audit.size_for(margin) for margin in _MARGINS}
+        sizes = {margin: size for margin, size in sizes.items() if size > audit.size}
+        sizes = sizes or {0.0: min(2 * audit.size, audit.population)}
+        seconds = project.times.tagging(1, project.applied(batch).estimate.Y.sum(axis=1).mean())
+        margin = st.selectbox(
+            "How closely must F be known?",
+            sizes,
+            min(2, len(sizes) - 1) if result is None else 0,
+            lambda margin: (
+                (f"Within about {margin}" if margin else "More closely")
+                + f": {count(sizes[margin] - audit.size, 'item')} to tag, "
+                + duration((sizes[margin] - audit.size) * seconds)
+            ),
+            width=420,
+        )
+        label = "Audit more items" if result else "Draw the sample"
+        if st.button(label, type="secondary" if result else "primary"):
+            audit.draw(sizes[margin])
+            if project.queue.load(batch.id, "audit").waiting:
+                session.go("tag")
+            st.rerun()
+
+
+def report(project: Project, batch: Batch) -> None:
+    st.download_button(
+        "Download the quality report",
+        lambda: html_report(project, batch),
+        "quality-report.html",
+        "application/octet-stream",
+        help="One page: counts, method, curve, audit and date.",
+    )

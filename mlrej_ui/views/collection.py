@@ -1,0 +1,107 @@
+"""What a project holds, and the step that follows from it."""
+
+import streamlit as st
+
+from mlrej.project import Project
+from mlrej.project.items import SEARCH_LIMIT
+from mlrej.settings import Settings
+from mlrej_ui import session
+from mlrej_ui.views import importing, training
+from mlrej_ui.views.common import count, next_step, notice, reporting_errors
+from mlrej_ui.views.items import describe_labels, item_table
+
+STATUS = {
+    "imported": "Labelled in its file",
+    "automatic": "Automatic",
+    "tagged": "Tagged",
+    "review": "For review",
+    "unlabelled": "Not labelled yet",
+}
+
+
+def summary(project: Project) -> None:
+    counts, batches = project.items.counts(), project.batches.all()
+    figures = {
+        "Items": counts.items,
+        "With labels to learn from": counts.labelled,
+        "To be labelled": sum(batch.size for batch in batches),
+        "Labels": len(project.labels.all()),
+    }
+    for column, (label, value) in zip(st.columns(4), figures.items(), strict=True):
+        column.metric(label, f"{value:,}")
+    if project.queue.load().waiting or project.questions.load().waiting:
+        next_step("Next: tag the items for review", "tag")
+    elif project.models.in_use is None and training.ready(project):
+        if not batches:
+            notice(
+                "Every item has labels. Add the ones that need labelling, "
+                "or hold out a test part below to try mlrej on these."
+            )
+        if st.button("Next: train a model", type="primary"):
+            training.start(project, Settings())
+            session.go("train")
+    elif project.models.in_use is None:
+        next_step("Next: label a few items to learn from", "train")
+    elif any(batch.cut is None for batch in batches):
+        next_step("Next: choose how much to review", "trade_off")
+    else:
+        next_step("Next: export", "export")
+
+
+def contents(project: Project) -> None:
+    items, labels, imports = st.tabs(["Items", "Labels", "Imports"])
+    with items:
+        words = st.text_input("Search", placeholder="An ID, a label, or words of a title or text")
+        with st.spinner("Searching…"):
+            rows = project.items.search(words)
+        results = list(project.results(rows))
+        shown = [
+            None if each.status in ("review", "unlabelled") else [a.label for a in each.labels]
+            for each in results
+        ]
+        more = {
+            "Labels": [describe_labels(each) for each in shown],
+            "Status": [STATUS[each.status] for each in results],
+        }
+        item_table(project, rows, [each.item for each in results], {**more})
+        if len(rows) == SEARCH_LIMIT:
+            st.caption(f"The first {SEARCH_LIMIT} are shown. Search to find others.")
+    with labels:
+        frequencies(project)
+    with imports:
+        for report in project.imports()[:20]:
+            st.text(f"{report.name}: {report.summary}")
+            importing.details(report)
+
+
+def frequencies(project: Project) -> None:
+    used = project.labels.frequencies()
+    labels = sorted(project.labels.all(), key=lambda label: -used[label.name])
+    table = {"Label": [each.name for each in labels], "Items": [used[each.name] for each in labels]}
+    if any(label.uri for label in labels):
+        table["URI"] = [label.uri for label in labels]
+    bars = st.column_config.ProgressColumn(
+        format="%d", max_value=max(used.values(), default=1), color="blue"
+    )
+    st.dataframe(table, hide_index=True, column_config={"Items": bars})
+
+
+def test_part(project: Project) -> None:
+    tests = [batch for batch in project.batches.all() if batch.test]
+    if not tests and not project.items.counts().labelled:
+        return
+    with st.expander("Test part", expanded=not project.batches.all()), reporting_errors():
+        st.write(
+            "A test part has labels that the model is not shown. It is treated as unlabelled, "
+            "and lets you measure the quality instead of estimating it."
+        )
+        for batch in tests:
+            st.text(f"{batch.name}: {count(batch.size, 'item')}")
+            if st.button("Return it to the labelled items", key=f"release {batch.id}"):
+                project.batches.release(batch.id)
+                st.rerun()
+        if not tests:
+            share = st.number_input("Percentage to hold out", 5, 90, 30, 5, width=240)
+            if st.button("Hold out a test part"):
+                project.batches.hold_out(share / 100)
+                st.rerun()

@@ -1,0 +1,79 @@
+"""Making an export and offering it for download."""
+
+import re
+from html import escape
+from urllib.parse import quote
+
+import streamlit as st
+
+from mlrej.formats import WRITERS
+from mlrej.project import Project
+from mlrej_ui import components
+from mlrej_ui.views.common import count, follow, next_step, notice
+
+_ARCHIVE = "archive"
+
+
+def standing(project: Project) -> None:
+    counts, batches = project.items.counts(), project.batches.all()
+    waiting = project.queue.load(purpose="review").waiting
+    questions = project.questions.load().waiting
+    uncut = sum(batch.size for batch in batches if batch.cut is None and not batch.test)
+    st.write(
+        f"The collection has {count(counts.items, 'item')}; {counts.tagged:,} were tagged here."
+    )
+    if waiting or questions:
+        left = [count(n, noun) for n, noun in ((waiting, "item"), (questions, "question")) if n]
+        notice(
+            f"Still waiting for review: {' and '.join(left)}. "
+            "The export marks those items, and gives them no labels.",
+            "warning",
+        )
+        next_step("Go on tagging", "tag", primary=False)
+    if uncut:
+        notice(
+            f"No trade-off has been chosen yet for {count(uncut, 'item')}, "
+            "so they have no automatic labels.",
+            "warning",
+        )
+        next_step("Choose the trade-off", "trade_off", primary=False)
+    if any(batch.test and batch.cut for batch in batches):
+        notice(
+            "The test part is exported as the model and you labelled it. To export the labels of "
+            "its file instead, return it to the labelled items on the Collection page."
+        )
+    if batches and not (waiting or questions or uncut):
+        notice("The review is finished.", "success")
+
+
+def controls(project: Project) -> None:
+    kinds = (None, project.items.kind)
+    choices = {name: each.summary for name, each in WRITERS.items() if each.kind in kinds}
+    choices[_ARCHIVE] = "The whole project, as a backup or to open on another computer"
+    chosen = st.selectbox("Format", choices, format_func=choices.__getitem__)
+    suffix = ".mlrej" if chosen == _ARCHIVE else WRITERS[chosen].suffix
+    stem = "-".join(re.findall(r"\w+", project.name))[:60] or "collection"
+    ending = suffix if suffix == f".{chosen}" else f"-{chosen}{suffix}"
+    name, job = stem + ending, project.job("export")
+    state = follow(job)
+    if state.status == "running":
+        return
+    # A file made earlier may lack the latest tags, so it is offered only until the page is left.
+    ready = state.status == "done" and state.result == name
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if ready:
+            address = components.url(f"api/projects/{project.id}/exports/{quote(name)}")
+            st.html(
+                f'<a class="download" href="{address}" download>Download {escape(name)}</a>',
+                width="content",
+            )
+        if st.button(
+            "Export again" if ready else "Export", type="secondary" if ready else "primary"
+        ):
+            path = str(project.export_path(name))
+            if chosen == _ARCHIVE:
+                job.start("pack", path=path)
+            else:
+                job.start("export", format=chosen, path=path)
+            st.rerun()
+    job.forget()

@@ -1,0 +1,131 @@
+"""Starting and watching a training job."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import streamlit as st
+
+from mlrej.project import Project
+from mlrej.reject import MEASURES
+from mlrej.scorers import SCORERS
+from mlrej.settings import Settings
+from mlrej.thresholds import RULES
+from mlrej_ui import session
+from mlrej_ui.views.common import count, follow, next_step, notice, reporting_errors
+
+_PRESETS = {
+    "fast": "Fast: right for most collections",
+    "best": "Best: adds a language model, which is downloaded once; slower",
+    "paper": "Paper: Pillai, Fumera and Roli's set-up, for comparison",
+}
+_PLENTY = 300
+
+
+def ready(project: Project) -> bool:
+    """Whether to offer training before any more tagging."""
+    counts = project.items.counts()
+    if counts.labelled + counts.tagged >= _PLENTY or not project.batches.all():
+        return counts.labelled + counts.tagged > 0
+    return project.training_advice().worthwhile
+
+
+def start(project: Project, settings: Settings) -> None:
+    st.session_state["settings"] = settings
+    project.job("train").start("train", **asdict(settings))
+
+
+def progress(project: Project) -> bool:
+    """Show the running job, if any, and say whether there is one."""
+    first_model = project.models.in_use is None
+    state = follow(project.job("train"), lambda: session.go("trade_off") if first_model else None)
+    if state.status == "running":
+        st.caption("You can leave this page or close the browser: training goes on.")
+    elif state.error == "EncoderError" and st.button("Train with the built-in features instead"):
+        start(project, replace(_last_settings(project), encoder="none"))
+        st.rerun()
+    return state.status == "running"
+
+
+def controls(project: Project) -> None:
+    counts, model = project.items.counts(), project.models.in_use
+    tagged = f" and {count(counts.tagged, 'tagged item')}" if counts.tagged else ""
+    st.write(f"There are {count(counts.labelled, 'labelled item')}{tagged} to learn from.")
+    button, settings = st.container(), _options(project)
+    if button.button("Train again" if model else "Train", type="secondary" if model else "primary"):
+        with button, reporting_errors():
+            start(project, settings)
+            st.rerun()
+
+
+def from_nothing(project: Project) -> None:
+    notice(f"There is too little to learn from yet. {project.training_advice().reason}")
+    if not project.labels.all():
+        st.write("Start by listing the labels that you want to use.")
+        next_step("List the labels", "labels")
+    elif project.queue.load().waiting:
+        next_step("Go on tagging", "tag")
+    elif st.button("Tag a first batch", type="primary", help="mlrej picks the items."):
+        if project.start_first_batch():
+            session.go("tag")
+        notice("Every item has been tagged. Add more on the Collection page.")
+    if project.items.counts().labelled + project.items.counts().tagged:
+        with st.expander("Train anyway"):
+            if st.button("Train"):
+                start(project, Settings())
+                st.rerun()
+
+
+@st.fragment(run_every=2)
+def retrain_button(project: Project) -> None:
+    """For the Tag page. It never reruns the page, so tagging is not disturbed."""
+    state, newest = project.job("train").state(), next(iter(project.models.history()), None)
+    if newest is None:
+        return
+    if state.status == "running":
+        st.progress(min(state.done, 1.0), "Retraining. Go on tagging.")
+    elif newest != project.models.in_use and project.tags.last - newest.last_tag < 50:
+        next_step("A new model is ready: see what it would change", "train", primary=False)
+    elif project.tags.last > newest.last_tag and not newest.source:
+        if state.status == "failed":
+            notice(state.message, "error")
+        st.button("Retrain with the new tags", on_click=start, args=(project, newest.settings))
+
+
+def _last_settings(project: Project) -> Settings:
+    model = project.models.in_use
+    settings: Settings = st.session_state.get("settings", model.settings if model else Settings())
+    return settings
+
+
+def _options(project: Project) -> Settings:
+    last = _last_settings(project)
+
+    def method(label: str, registry: dict[str, Any], now: str) -> str:
+        names = ["", *(name for name in registry if name != "oracle")]
+        names += [] if now in names else [now]
+        summaries = {name: f"{name}: {each.summary}" for name, each in registry.items()}
+        summaries[""] = "As the preset chooses"
+        return st.selectbox(label, names, names.index(now), lambda name: summaries.get(name, name))
+
+    with st.expander("Expert options"):
+        left, right = st.columns(2)
+        with left:
+            presets: Any = list(_PRESETS)
+            preset = st.selectbox(
+                "Preset", presets, presets.index(last.preset), _PRESETS.__getitem__
+            )
+            macro = st.checkbox("Rare labels count as much (macro-F)", last.objective == "macro")
+            beta = st.number_input(
+                "Beta", 0.1, 10.0, min(max(float(last.beta), 0.1), 10.0), 0.25,
+                help="Above 1, a missing label is worse than a wrong one.",
+            )  # fmt: skip
+            built_in = project.items.kind == "image" and st.checkbox(
+                "Built-in picture features: no download, lower quality", last.encoder == "none"
+            )
+        with right:
+            scorer = method("Scorer", SCORERS, last.scorer)
+            thresholds = method("Threshold rule", RULES, last.thresholds)
+            reliability = method("Reliability measure", MEASURES, last.reliability)
+    encoder = "none" if built_in else "" if last.encoder == "none" else last.encoder
+    objective: Any = "macro" if macro else "micro"
+    return Settings(preset, objective, beta, scorer, thresholds, reliability, encoder, last.seed)

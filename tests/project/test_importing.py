@@ -1,0 +1,93 @@
+import pytest
+
+from mlrej.collection import Item
+from mlrej.errors import InputError
+from mlrej.formats import Report
+from mlrej.project import Home
+from mlrej.project.importing import Import
+from mlrej_ui.paths import SAMPLES
+from tests import corpus
+from tests.project.steps import NEW, add, batch, labels_of, tag, work
+
+
+def test_the_same_file_twice_adds_nothing(project):
+    before = list(project.results()), project.labels.frequencies()
+    report = add(project, corpus.records(300))
+    assert (report.added, report.known, report.skipped) == (0, 300, [])
+    assert (list(project.results()), project.labels.frequencies()) == before
+
+
+def test_an_id_with_other_content_is_named_and_both_are_kept(project):
+    clash = [{"id": "0-5", "text": "something else"}]
+    assert "0-5" in add(project, clash).notes[0]
+    texts = {result.item.id: result.item.text for result in project.results()}
+    assert texts["0-5 (2)"] == "something else" != texts["0-5"]
+    assert add(project, clash).added == 0
+
+
+def test_other_labels_for_a_known_item_are_named_and_not_applied(project):
+    [first] = corpus.records(1)
+    report = add(project, [first | {"labels": ["zoo"]}])
+    assert report.skipped[0][0] == "ID 0-0"
+    assert labels_of(next(project.results())) == first["labels"]
+
+
+def test_a_later_file_can_label_items_that_had_none(project):
+    assert add(project, corpus.records(10, seed=1)).completed == 10
+    statuses = [result.status for result in project.results()][300:]
+    assert statuses == ["imported"] * 10 + ["unlabelled"] * (NEW - 10)
+
+
+def test_files_without_ids_do_not_collide(tmp_path):
+    project = Home(tmp_path).create("Numbers")
+    for text in ("one", "two", "two"):
+        add(project, [{"text": text}])
+    assert [result.item.id for result in project.results()] == ["1", "in.jsonl:1"]
+
+
+def test_a_failed_import_changes_nothing(project):
+    def broken():
+        yield Item("new", text="words", labels=("a new label",))
+        raise InputError("the rest is unreadable")
+
+    before = list(project.db.connection.iterdump())
+    with pytest.raises(InputError):
+        Import(project.db, project.labels, "file").run(broken(), Report())
+    with pytest.raises(InputError, match="project of their own"):
+        project.import_files([SAMPLES / "pictures.zip"])
+    assert list(project.db.connection.iterdump()) == before
+
+
+def test_images_outlive_the_file_they_came_in(tmp_path):
+    copy = tmp_path / "pictures.zip"
+    copy.write_bytes((SAMPLES / "pictures.zip").read_bytes())
+    project = Home(tmp_path).create("Pictures")
+    project.import_files([copy])
+    copy.unlink()
+    assert all(result.item.photo.read() for result in project.results())
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
+def test_an_export_comes_back_the_same_and_its_automatic_labels_never_train(cut, tmp_path, format):
+    work(cut, 10)
+    tag(cut, cut.queue.lease()[0].item, [])
+    cut.export(format, path := tmp_path / f"out.{format}")
+    before = list(cut.results())
+    assert cut.import_files([path]).added == 0
+    assert list(cut.results()) == before
+
+    other = Home(tmp_path).create("Other")
+    other.import_files([path])
+    assert [(each.item.id, labels_of(each)) for each in other.results()] == [
+        (each.item.id, labels_of(each)) for each in before
+    ]
+    assert other.items.counts().labelled == 311
+    assert batch(other).size == 40 - 11
+
+
+def test_search_ignores_case_and_takes_wildcards_literally(project):
+    add(project, [{"id": "x", "text": "ÉCOLE 100% sure"}])
+    assert project.items.search("école") == project.items.search("0% S") == [501]
+    assert project.items.search("_") == []
+    birds = {n + 1 for n, row in enumerate(corpus.records(300)) if "birds" in row["labels"]}
+    assert birds <= set(project.items.search("birds", 1000))
