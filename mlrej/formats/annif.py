@@ -17,8 +17,14 @@ _URI = re.compile(r"<([^<>\s]+)>")
 
 def read(file: InputFile, reading: Reading) -> Iterator[Item]:
     """The short-text corpus: `text TAB <uri> <uri>`."""
-    lines = (line for line in reading.lines(file) if line.strip() and not line.startswith("```"))
-    for number, line in enumerate(lines, 1):
+    number = 0
+    for place, line in enumerate(reading.lines(file), 1):
+        if not line.strip() or line.startswith("```"):
+            continue
+        if not number and "\t" not in line:
+            reading.report.skip(f"{file.name}, line {place}", "it is a heading: it has no tab")
+            continue
+        number += 1
         text, tab, subjects = line.rstrip().rpartition("\t")
         uris = tuple(_URI.findall(subjects)) if tab else ()
         yield Item(

@@ -48,6 +48,8 @@ def open_zip(source: Path | IO[bytes], name: str) -> ZipFile:
         raise InputError(f"{name} is damaged or incomplete: {error}") from error
     entries = archive.infolist()
     limits.check(len(entries), limits.ARCHIVE_FILES, f"files in {name}")
+    if any(not 0 <= entry.header_offset < size for entry in entries):
+        raise InputError(f"{name} is damaged: its list of files does not match its content.")
     limits.check_unpacked(sum(entry.file_size for entry in entries), size, name)
     return archive
 
@@ -68,7 +70,7 @@ def office_format(archive: ZipFile) -> str:
     if "word/document.xml" in names:
         return "docx"
     is_open_document = {"mimetype", "content.xml"} <= names
-    return "workbook" if is_open_document or names & {"xl/workbook.xml", "xl/workbook.bin"} else ""
+    return "workbook" if is_open_document or "xl/workbook.xml" in names else ""
 
 
 def natural_order(name: str) -> list[tuple[str, int, str]]:

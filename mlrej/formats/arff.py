@@ -10,6 +10,7 @@ from itertools import takewhile
 from mlrej.collection import FeatureRow, Item
 from mlrej.errors import InputError
 from mlrej.formats import limits, names
+from mlrej.formats.archives import natural_order
 from mlrej.formats.files import InputFile
 from mlrej.formats.labelcells import NO, YES
 from mlrej.formats.layout import listed
@@ -135,15 +136,19 @@ class _Converter:
         self.attributes, self.report = attributes, reading.report
         self.labels = {n: each for n, each in enumerate(attributes) if each.name in labels}
         others = {each.name: n for n, each in enumerate(attributes) if n not in self.labels}
-        self.id = next((others[name] for name in names.called(others, names.ID[:6])), None)
+        self.id = others.get(
+            reading.options.id_column or "".join(names.called(others, names.ID[:6])[:1])
+        )
         self.strings: list[int] = []
         self.numbers: dict[int, int] = {}
         """The feature that each numeric attribute becomes."""
         self.nominals: dict[int, dict[str, int]] = {}
         """The feature that each value of a nominal attribute sets to 1."""
         self.width = 0
-        for n, each in enumerate(attributes):
-            if n in self.labels or n == self.id:
+        chosen = set(reading.options.feature_columns or others)
+        # In the order of a table's features, so that the same data gives the same rows.
+        for n, each in sorted(enumerate(attributes), key=lambda pair: natural_order(pair[1].name)):
+            if n in self.labels or n == self.id or each.name not in chosen:
                 continue
             if each.is_number or set(each.values) == {"0", "1"}:
                 self.numbers[n] = self.width

@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.model import (
     DuplicateBlockKeyBlock,
     DuplicateFieldKeyBlock,
@@ -27,7 +28,7 @@ for _name in ("bibtexparser", "pylatexenc"):
 
 def read(file: InputFile, reading: Reading) -> Iterator[Item]:
     entries: list[tuple[str, dict[str, str]]] = []
-    for block in bibtexparser.parse_string(reading.text(file)).blocks:
+    for block in parse_string(reading.text(file)).blocks:
         is_repeat = isinstance(block, DuplicateBlockKeyBlock | DuplicateFieldKeyBlock)
         entry = (
             block.ignore_error_block
@@ -35,7 +36,12 @@ def read(file: InputFile, reading: Reading) -> Iterator[Item]:
             else block
         )
         if isinstance(entry, Entry):
-            entries.append((entry.key.strip(), {f.key.lower(): str(f.value) for f in entry.fields}))
+            fields = {field.key.lower(): str(field.value) for field in entry.fields}
+            if is_repeat:  # The parser leaves the quotation marks on these.
+                fields = {
+                    name: re.sub(r'(?s)^["{](.*)["}]$', r"\1", v) for name, v in fields.items()
+                }
+            entries.append((entry.key.strip(), fields))
         elif isinstance(entry, ParsingFailedBlock):
             where = f"{file.name}, line {(entry.start_line or 0) + 1}"
             reading.report.skip(where, "the entry is damaged: look at its braces and commas")
@@ -58,8 +64,7 @@ def read(file: InputFile, reading: Reading) -> Iterator[Item]:
 def _plain(latex: str) -> str:
     """Only commands go through the LaTeX parser, as exports leave %, & and $ unescaped."""
     if re.search(r"\\[^\s%&$#_]", latex) and len(latex) < 100_000:
-        try:
+        # A command may lack its arguments. The words are then left as they are.
+        with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
             latex = _LATEX.latex_to_text(re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", latex))
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
-            pass  # A command that lacks its arguments; the words are still there.
     return " ".join(re.sub(r"\\([%&$#_])|[{}]", r"\1", latex).split())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
-from os.path import commonprefix
+from itertools import takewhile
 
 from mlrej.collection import Item
 from mlrej.errors import InputError
@@ -95,7 +95,8 @@ def file_column(source: InputFile, table: Table, finder: FileFinder) -> str:
     others = [name for name in table.columns[:50] if name not in known]
     best = max(known + others, key=merit, default="")
     found, is_known = merit(best)
-    return best if found and (is_known or found > 2 or found == len(table.sample)) else ""
+    names_all = found == len({as_text(row.get(best)) for row in table.sample})
+    return best if found and (is_known or found > 2 or names_all) else ""
 
 
 def _join(
@@ -142,7 +143,8 @@ def _sidecars(
 
 def _top_folder(files: list[InputFile]) -> int:
     """How many folders, from the top, all the files share."""
-    return len(commonprefix([file.name.split("/")[:-1] for file in files]))
+    levels = zip(*{tuple(file.name.split("/")[:-1]) for file in files}, strict=False)
+    return len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
 
 
 def _subjects(folders: tuple[str, ...]) -> list[str]:

@@ -11,6 +11,7 @@ from mlrej.collection import Item
 from mlrej.errors import LimitError
 from mlrej.formats import limits
 from mlrej.formats.reading import Report
+from mlrej.vocabulary import near_duplicates
 
 if TYPE_CHECKING:
     import sqlite3
@@ -24,7 +25,7 @@ class Checks:
 
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.labels = set[int]()
+        self.labels = set[str]()
         self.seen = _Fingerprints()
 
     def admit(self, item: Item, name: str) -> bool:
@@ -45,6 +46,11 @@ class Checks:
         self.report.labelled += item.labels is not None
         return True
 
+    def finish(self) -> None:
+        if alike := near_duplicates(sorted(self.labels)):
+            examples = "; ".join(" and ".join(f"'{x}'" for x in group[:3]) for group in alike[:3])
+            self.report.note(f"Some labels differ only in spelling, and can be merged: {examples}.")
+
     def _tidy(self, item: Item) -> None:
         if (
             len(item.id) > limits.ID_CHARACTERS
@@ -57,7 +63,7 @@ class Checks:
         item.title, item.text = _text(item.title), _text(item.text)
         if item.labels:
             item.labels = _labels(item.labels)
-            self.labels.update(map(hash, item.labels))
+            self.labels.update(item.labels)
             limits.check(len(self.labels), limits.LABELS, "different labels")
         if item.automatic:
             item.automatic = _labels(item.automatic)

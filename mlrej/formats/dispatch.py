@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -16,7 +17,7 @@ from mlrej.formats.files import InputFile
 from mlrej.formats.identify import LABEL_LIST, SIDECAR, identify
 from mlrej.formats.reading import Reading
 from mlrej.formats.registry import READERS
-from mlrej.formats.table import read_table
+from mlrej.formats.table import PREVIEW_ROWS, read_table
 
 _ABOUT_THE_DATA = re.compile(
     r"(^|/)(read_?me|licen[cs]e|copying|source|citation)(\.txt|\.md)?$", re.I
@@ -42,10 +43,12 @@ def read_all(paths: Iterable[Path], reading: Reading) -> Iterator[Item]:
                 item.id = str(last_number)
             if item.kind != (kind := kind or item.kind):
                 raise InputError(
-                    f"{name} holds {item.kind} items, and an earlier file {kind} items. Import them into separate projects."
+                    f"{name} holds {item.kind} items, and an earlier file {kind} items. "
+                    "Import them into separate projects."
                 )
             if checks.admit(item, name):
                 yield item
+    checks.finish()
     if report.read == before:
         given = ", ".join(path.name for path in paths[:3]) or "the upload"
         why = " ".join(f"{where}: {reason.rstrip('.')}." for where, reason in report.skipped[:3])
@@ -110,8 +113,14 @@ def _parts(
 def _read_file(file: InputFile, format_name: str, reading: Reading) -> Iterator[Item]:
     reader = READERS[format_name]
     reading.exported = format_name in ("marc", "marcxml", "ris")
-    made = function(reader.target)(file, reading)
-    yield from read_table(made, reading) if reader.gives == "table" else made
+    try:
+        made = function(reader.target)(file, reading)
+        items = read_table(made, reading) if reader.gives == "table" else made
+        first = list(islice(items, 1))
+    except InputError as error:
+        _give_up(file, error, reading)
+    else:
+        yield from chain(first, items)
 
 
 def _bundle(
@@ -154,7 +163,8 @@ def _unlabelled_if_none_has_labels(
             has_labels = True
         elif item.labels is not None and not reading.exported:
             if has_labels is None:
-                has_labels = any(each.labels for each in items(reading.aside()))
+                ahead = islice(items(reading.aside()), PREVIEW_ROWS if reading.quick else None)
+                has_labels = any(each.labels for each in ahead)
             if not has_labels:
                 item.labels = None
         yield item

@@ -1,5 +1,8 @@
 """PDF, DOCX and plain text files, one item each."""
 
+import re
+import zlib
+from contextlib import suppress
 from threading import Lock
 
 from mlrej.collection import Item
@@ -37,9 +40,11 @@ def load(file: InputFile, sidecar: InputFile | None, reading: Reading) -> Item:
 def _pdf(file: InputFile) -> str:
     import pypdfium2
 
+    content = file.content()
+    _check_streams(content, file.name)
     pages, length = [], 0
     try:
-        with _PDFIUM, pypdfium2.PdfDocument(file.content()) as document:
+        with _PDFIUM, pypdfium2.PdfDocument(content) as document:
             limits.check(len(document), limits.PDF_PAGES, "pages")
             for page in document:
                 pages.append(page.get_textpage().get_text_bounded())
@@ -50,6 +55,23 @@ def _pdf(file: InputFile) -> str:
         raise InputError(f"The PDF is damaged or needs a password. {error}") from error
     # PDFium marks a hyphen at the end of a line with one of these two characters.
     return "\n".join(pages).replace("\x02", "").replace("\ufffe", "")
+
+
+def _check_streams(content: bytes, name: str) -> None:
+    """PDFium unpacks a page's text whatever its size. It leaves images alone."""
+    if re.search(rb"(/(FlateDecode|Fl|LZWDecode|LZW|RunLengthDecode|RL)\b\s*){2}", content):
+        raise InputError("The PDF is packed twice over, which no ordinary program does.")
+    unpacked = 0
+    for stream in re.finditer(rb"(?<!end)stream\r?\n", content):
+        described = content[max(0, stream.start() - 1000) : stream.start()].rpartition(b"obj")[2]
+        if re.search(rb"/Subtype\s*/Image", described):
+            continue
+        unpacker, place = zlib.decompressobj(), stream.end()
+        with suppress(zlib.error):
+            while not unpacker.eof and (block := content[place : place + 4096]):
+                place += len(block)
+                unpacked += len(unpacker.decompress(block))
+                limits.check_unpacked(unpacked, len(content), name)
 
 
 def _docx(file: InputFile) -> str:

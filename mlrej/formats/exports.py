@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import orjson
 
-from mlrej.collection import FeatureRow, Item, Result
+from mlrej.collection import FeatureRow, Item, Result, Status
 from mlrej.formats.labelcells import NO_LABEL, as_text, join_exactly, split_exactly
 from mlrej.formats.layout import Row
 from mlrej.formats.reading import Reading, ReadOptions
@@ -90,10 +90,14 @@ def _features_json(row: FeatureRow) -> str:
     return "{" + ",".join([f'"{index}":{value}' for index, value in pairs]) + "}"
 
 
-def is_export(columns: Sequence[str]) -> bool:
-    """Whether these are the columns of an export, or of the output of `mlrej label`."""
-    return {"labels", "status"} <= set(columns) and (
-        "label_sources" in columns or "reliability" in columns
+def is_export(columns: Sequence[str], rows: list[Row]) -> bool:
+    """Whether a table is an export, even with columns deleted, or the output of `mlrej label`."""
+    if "labels" not in columns or "status" not in columns:
+        return False
+    statuses = {as_text(row.get("status")).strip().lower() for row in rows}
+    is_ours = statuses <= {*get_args(Status), "auto", "ask", ""}
+    return "label_sources" in columns or (
+        is_ours and ("reliability" in columns or "automatic" in statuses)
     )
 
 
@@ -131,7 +135,7 @@ def restore(item: Item, row: Row, reading: Reading) -> None:
     if reading.report.options.label_columns == ("labels",) and isinstance(row.get("labels"), str):
         item.labels = split_exactly(row["labels"])
     status = as_text(row.get("status")).strip().lower()
-    if status in ("review", "ask") and "label_sources" not in row:
+    if status in ("review", "ask") and not row.keys() & {"label_sources", "suggestions"}:
         item.labels = None  # `mlrej label` lists its suggestions under "labels".
     labels = item.labels or ()
     mark_automatic(item, status, _parts(row.get("label_sources")))

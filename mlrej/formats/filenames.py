@@ -15,7 +15,7 @@ class FileFinder:
         self.files = files
         self.by_origin: dict[Path | None, list[InputFile]] = defaultdict(list)
         self._by_ending: dict[str, list[InputFile]] = defaultdict(list)
-        """Under its last one, two and three path parts and its whole path, with or without suffix."""
+        """Under its whole path and its last three, two and one parts, suffix or no suffix."""
         for file in files:
             self.by_origin[file.origin].append(file)
             name = file.name.casefold()

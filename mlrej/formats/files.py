@@ -19,6 +19,8 @@ from mlrej.formats import limits
 
 BLOCK = 2**16
 GZIP = b"\x1f\x8b"
+DAMAGE = (BadZipFile, EOFError, NotImplementedError, UnicodeError, gzip.BadGzipFile, zlib.error)
+"""What unpacking a damaged file raises."""
 SAVED_AS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250",
     "cp1251", "cp1253", "cp1255", "cp1256", "mac-roman", "cp932", "gb18030", "cp949",
@@ -65,7 +67,7 @@ class InputFile:
                 if stream.peek(2).startswith(GZIP):
                     stream = io.BufferedReader(_Gunzipped(stream, self), BLOCK)
                 yield stream
-        except (BadZipFile, EOFError, NotImplementedError, gzip.BadGzipFile, zlib.error) as error:
+        except DAMAGE as error:
             raise InputError(f"{self.name} is damaged or incomplete: {error}") from error
         except OSError as error:
             raise InputError(f"{self.name} cannot be read: {error.strerror or error}") from error

@@ -1,11 +1,14 @@
 """Finding the header in a grid of cells, below any title rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from statistics import median_high
 
 from mlrej.formats import limits, names
+from mlrej.formats.labelcells import BLANK
+from mlrej.formats.layout import Row
 from mlrej.formats.numbers import looks_numeric
 from mlrej.formats.table import Rows
 
@@ -13,6 +16,9 @@ Grid = Iterator[tuple[int, list[str]]]
 """The rows that are not blank, each with its place in the file."""
 
 TOP_ROWS = 40
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum(me)?|average|mean|gesamt):?\s*", re.I)
+_CONTENT = re.compile(r"\s*<?https?://|.*\.(jpe?g|png|tiff?|webp|pdf|docx|txt)\s*$", re.I)
+_ANNIF_URI = re.compile(r"\s*<https?://")
 
 
 def header_place(top: Sequence[list[str]]) -> int:
@@ -38,28 +44,51 @@ def named_rows(grid: Grid, name: str) -> Rows:
     start = header_place([row for _, row in top])
     header = top[start][1]
     limits.check(len(header), limits.COLUMNS, f"columns in {name}")
+    while not any("".join(row[len(header) - 1 :]).strip() for _, row in top):
+        header = header[:-1]
     if _is_data(header):
-        columns = [f"column {number}" for number in range(1, len(header) + 1)]
-        header = []
+        columns, header = _made_up(header), []
     else:
-        start += 1
-        while not header[-1].strip() and not any(
-            "".join(r[len(header) - 1 :]).strip() for _, r in top
-        ):
-            header = header[:-1]
-        columns = _distinct(header)
+        columns, top = _distinct(header), top[start + 1 :]
+        if _is_units([row for _, row in top]):
+            yield top.pop(0)[0], "it holds units or names, not values"
     width = len(columns)
-    for place, row in chain(top[start:], grid):
+    totals: list[tuple[int, Row]] = []
+    for place, row in chain(top, grid):
         if len(row) != width:
-            if "".join(row[width:]).strip():
+            if "".join(row[width:]).strip() or (len(row) == 1 and width > 2):
                 yield place, f"it has {len(row)} cells, but the table has {width} columns"
                 continue
-            if len(row) == 1 and width > 2:
-                yield place, f"it has one cell, but the table has {width} columns"
-                continue
             row = (row + [""] * width)[:width]
-        if row != header:  # Files that were joined end to end repeat it.
-            yield place, dict(zip(columns, row, strict=True))
+        if row == header:  # Files that were joined end to end repeat it.
+            continue
+        cells = dict(zip(columns, row, strict=True))
+        if _TOTAL.fullmatch(row[0]) and all(
+            looks_numeric(c) or not c for c in map(str.strip, row[1:])
+        ):
+            totals.append((place, cells))
+        else:
+            yield from totals
+            totals.clear()
+            yield place, cells
+    for place, _ in totals:
+        yield place, "it is a row of totals"
+
+
+def _is_units(body: list[list[str]]) -> bool:
+    """Whether the first row has only short words where the others have numbers."""
+    if len(body) < 3 or not all(map(_is_numbers, body[1:3])):
+        return False
+    cells = [cell.strip().lower() for cell in body[0]]
+    is_words = not any(looks_numeric(cell) or len(cell) > 15 for cell in cells)
+    return is_words and len(cells) > 2 and (not cells[0] or not BLANK.issuperset(cells[1:]))
+
+
+def _made_up(row: list[str]) -> list[str]:
+    """Names for a table that has no header."""
+    return _distinct(
+        ["labels" if _ANNIF_URI.match(c) else f"column {n}" for n, c in enumerate(row, 1)]
+    )
 
 
 def _is_numbers(row: list[str]) -> bool:
@@ -69,7 +98,8 @@ def _is_numbers(row: list[str]) -> bool:
 
 
 def _is_data(row: list[str]) -> bool:
-    return not names.roles(row) and (_is_numbers(row) or any(len(c.split()) > 5 for c in row))
+    is_content = any(_CONTENT.match(cell[:200]) or len(cell.split()) > 5 for cell in row)
+    return not names.roles(row) and (is_content or _is_numbers(row))
 
 
 def _distinct(header: list[str]) -> list[str]:

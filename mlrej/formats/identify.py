@@ -9,7 +9,8 @@ from mlrej.formats.files import InputFile
 from mlrej.formats.registry import READERS
 
 _BY_SUFFIX = {suffix: name for name, each in READERS.items() for suffix in each.suffixes.split()}
-_BINARY_ONLY = ("workbook", "parquet")
+_TRUSTED_SUFFIX = ("photo", "document", "marc", "arff", "bibtex", "ris", "jsonl", "libsvm")
+"""These readers can get past a damaged start, or say better what is wrong."""
 _TEXT_START = 8_192
 _VOCABULARY = re.compile(rb"<[^<>\s]+:[^<>\s]+>\t|@prefix\s|@base\s|<.*?skos/core#", re.S)
 SIDECAR, LABEL_LIST = "sidecar", "label list"
@@ -40,15 +41,15 @@ def identify(file: InputFile, is_among_many: bool) -> str:
         raise InputError(f"{file.name} is a vocabulary, not a collection. Load it as a vocabulary.")
     if by_name == "document" and file.suffix in (".txt", ".md"):
         return "csv" if _has_header(text) else by_name
-    if by_name and by_name not in (*_BINARY_ONLY, "marcxml") and file.suffix != ".dat":
-        if by_name != "csv" or not _is_binary(head):
-            return by_name
-    if not _is_binary(head) and not text.lstrip().startswith(b"<"):
-        if _has_header(text) or (by_name in _BINARY_ONLY and re.search(rb"[,;\t]", text)):
-            return "csv"
+    is_text = not is_binary(head)
+    if by_name in _TRUSTED_SUFFIX or (by_name == "csv" and is_text):
+        return by_name
+    is_renamed_table = by_name == "workbook" and bool(re.search(rb"[,;\t]", text))
+    if is_text and not text.lstrip().startswith(b"<") and (is_renamed_table or _has_header(text)):
+        return "csv"
+    known = "; ".join(reader.summary for reader in READERS.values())
     raise InputError(
-        f"{file.name} is damaged, or not in a format that mlrej reads. These are: "
-        f"{'; '.join(reader.summary for reader in READERS.values())}; also in a ZIP file or gzipped."
+        f"{file.name} is damaged, or in none of the formats that mlrej reads: {known}."
     )
 
 
@@ -56,7 +57,7 @@ def _may_list_labels(file: InputFile) -> bool:
     return file.suffix == ".txt" and bool(re.search("label|tags|metadata", file.place.name, re.I))
 
 
-def _is_binary(head: bytes) -> bool:
+def is_binary(head: bytes) -> bool:
     is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or bool(
         re.match(rb"\0?([^\0]\0){4}", head)
     )
@@ -64,9 +65,5 @@ def _is_binary(head: bytes) -> bool:
 
 
 def _has_header(text: bytes) -> bool:
-    lines = text.decode("latin-1").splitlines()[:10]
-    return any(
-        names.roles(cells := re.split("[,;\t|]", line)) > 1
-        or (len(cells) > 2 and "\t" in line and names.roles(cells))
-        for line in lines
-    )
+    rows = (re.split("[,;\t|]", line) for line in text.decode("latin-1").splitlines()[:10])
+    return any(names.roles(row) > 1 and all(len(c.split()) < 6 for c in row) for row in rows)

@@ -16,7 +16,7 @@ from mlrej.formats.reading import Reading
 from mlrej.formats.table import Rows, Table
 
 _NOT_DATA = re.compile(r"\s*($|```|//|#)")
-_BETWEEN = re.compile(r"[\s,]*(?:```\w*\s*)?")
+_BETWEEN = re.compile(r"(?:[\s,]|(?:```|//|#).*)*+")
 
 
 def table(file: InputFile, reading: Reading) -> Table:

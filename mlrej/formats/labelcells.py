@@ -59,6 +59,8 @@ def _name(label: Any) -> str:
 @lru_cache(maxsize=4096)
 def _split(cell: str, separator: str) -> tuple[str, ...] | None:
     cell = cell.strip()
+    if cell == "?":
+        return None
     if cell.lower() == NO_LABEL:
         return ()
     if _LIST.fullmatch(cell):

@@ -17,6 +17,7 @@ from mlrej.formats.numbers import looks_numeric
 from mlrej.formats.reading import ReadOptions
 
 Row = dict[str, Any]
+_ID_ENDING = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 
 
 class Column:
@@ -112,7 +113,10 @@ def guess_layout(
     is_numeric = bool(features) or (
         options.feature_columns is None
         and file_column is None
-        and (bool(vectors) or (bool(numeric) and not worded and (measures > 0 or not title)))
+        and (
+            bool(vectors)
+            or (bool(numeric) and not worded and (measures or (len(numeric) > 3 and not title)) > 0)
+        )
     )
     if options.label_columns is None and not labels:
         labels = take(_marks(free, numeric if is_numeric and not vectors else None))
@@ -126,7 +130,6 @@ def guess_layout(
     marks = all(table[name].is_marks or not table[name].values for name in labels) and (
         len(labels) > 1 or any(names.key(name) not in names.LABELS for name in labels)
     )
-    marks = marks and any(table[name].values for name in labels)
     separator = options.label_separator
     if separator is None:
         listing = [] if marks else [table[name] for name in labels]
@@ -163,10 +166,22 @@ def _id(free: dict[str, Column]) -> list[str]:
     known = names.called(free, names.ID)
     sure = [n for n in known if names.key(n) in names.ID[:6] and not free[n].is_lists][:1]
     others = [name for name in free if _ID_ENDING.search(name)]
-    return sure or [name for name in known + others if is_unique(name)][:1]
+    codes = [name for name in [*free][:1] + [*free][-1:] if _holds_codes(free[name])]
+    return sure or [name for name in known + others + codes if is_unique(name)][:1]
 
 
-_ID_ENDING = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
+def _holds_codes(column: Column) -> bool:
+    """Cells such as "MS-0042", under a name that says nothing else."""
+    key = names.key(column.name)
+    if (
+        names.roles([column.name])
+        or names.ABOUT_THE_BOOK.search(key)
+        or names.ABOUT_SUBJECTS.search(key)
+    ):
+        return False
+    return not column.is_numeric and all(
+        re.fullmatch(r"[^\s\d]*\d[\w./:-]*", c) for c in column.cells
+    )
 
 
 def _named_labels(free: dict[str, Column]) -> list[str]:

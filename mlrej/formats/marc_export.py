@@ -192,7 +192,7 @@ def _status_note(result: Result, present: list[Heading]) -> list[Field]:
 
 def _field(tag: str, indicators: str, parts: list[tuple[str, str]]) -> Field:
     subfields = [Subfield(code, _printable(value)) for code, value in parts]
-    return Field(tag, Indicators(*indicators), subfields)
+    return Field(tag, Indicators(indicators[0], indicators[1]), subfields)
 
 
 def _printable(text: str) -> str:

@@ -36,7 +36,7 @@ def serialise(record: pymarc.Record) -> bytes:
     SubElement(root, "leader").text = f"{leader[:9]}a{leader[10:]}"
     for field in record.fields:
         if field.control_field:
-            SubElement(root, "controlfield", tag=field.tag).text = field.data
+            SubElement(root, "controlfield", {"tag": field.tag}).text = field.data
             continue
         attributes = {"tag": field.tag, "ind1": field.indicator1, "ind2": field.indicator2}
         parent = SubElement(root, "datafield", attributes)

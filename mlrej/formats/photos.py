@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from typing import Any
 
 from PIL import Image, IptcImagePlugin
 
@@ -49,7 +50,7 @@ def _check_pixels(image: Image.Image) -> None:
         raise InputError(f"The image is damaged or incomplete ({error}).") from error
 
 
-def _older_keywords(image: Image.Image) -> tuple[str, ...]:
+def _older_keywords(image: Any) -> tuple[str, ...]:
     """From IPTC, else from the field that Windows calls Tags."""
     with suppress(Exception):  # Damaged metadata does not spoil the picture.
         if found := (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS):

@@ -34,15 +34,15 @@ _COMMENTS = rb"(?:\s*+(?:[%#]|```)[^\r\n]*+)*+\s*+"
 READERS = {
     "photo": Reader("Images", "photos:load", "item", ".jpg .jpeg .jfif .png .tif .tiff .webp .gif .bmp .avif .jp2 .heic", rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|GIF8[79]a"),
     "document": Reader("Documents (PDF, DOCX, text)", "documents:load", "item", ".pdf .docx .txt .md", rb"%PDF-"),
-    "workbook": Reader("Workbook (XLSX, XLS, ODS)", "workbook:table", "table", ".xlsx .xlsm .xlsb .xls .ods", rb"\xd0\xcf\x11\xe0"),
+    "workbook": Reader("Workbook (XLSX, XLS, ODS)", "workbook:table", "table", ".xlsx .xlsm .xls .ods", rb"\xd0\xcf\x11\xe0"),
     "parquet": Reader("Parquet", "parquet:table", "table", ".parquet", rb"PAR1[\0\x15]"),
-    "marc": Reader("MARC 21", "marc:read", "items", ".mrc .marc .dat", rb"\s*\d{5}[a-z ]{2}[^\n]{5}\d{5}[^\n]{7}\w{3}\d{9}"),
+    "marc": Reader("MARC 21", "marc:read", "items", ".mrc .marc", rb"\s*\d{5}[a-z ]{2}[^\n]{5}\d{5}[^\n]{7}\w{3}\d{9}"),
     "marcxml": Reader("MARCXML", "marcxml:read", "items", ".xml .marcxml", _COMMENTS + rb"<.*?<(\w+:)?(leader|controlfield|datafield)[\s>]"),
     "arff": Reader("ARFF", "arff:read", "items", ".arff", _COMMENTS + rb"(?i:@relation|@attribute)\s"),
     "bibtex": Reader("BibTeX", "bibtex:read", "items", ".bib .bibtex", _COMMENTS + rb"@\w+\s*[{(]"),
     "ris": Reader("RIS", "ris:read", "items", ".ris", rb"([^\r\n]*+[\r\n]++){0,8}?\s*TY\s\s?-\s"),
     "jsonl": Reader("JSON Lines or JSON", "jsonl:table", "table", ".jsonl .ndjson .json", _COMMENTS + rb'(\[\s*)?\{\s*"'),
-    "libsvm": Reader("LIBSVM", "libsvm:read", "items", ".svm .libsvm .svmlight", _COMMENTS + rb"(\d+ \d+ \d+\s+)?(([-+\w.]++,? ?)??|(\w++, ?)++\w++ )([ \t]*\d+:[-+.\deE]++)++[ \t]*(#|[\r\n]|$)"),
+    "libsvm": Reader("LIBSVM", "libsvm:read", "items", ".svm .libsvm .svmlight", _COMMENTS + rb"(\d+ \d+ \d+\s+)?([-+\d.]++(, ?[-+\d.]++)*+[ \t])?([ \t]*\d+:[-+.\deE]++)++[ \t]*(#|[\r\n]|$)"),
     "annif": Reader("Annif corpus", "annif:read", "items", "", rb"([^\t\r\n]*+\t?[\r\n]++)*+[^\t\r\n]*+\t *(<[^<>\s]+:[^<>\s]+>[ \t]*)+([\r\n]|$)"),
     "csv": Reader("CSV or TSV", "delimited:table", "table", ".csv .tsv .tab"),
 }

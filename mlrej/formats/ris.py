@@ -12,7 +12,7 @@ from mlrej.formats.reading import Reading
 
 Fields = list[tuple[str, str]]
 
-_TAG = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s\s-|\s-(?=\s|$))\s?(.*)")
+_TAG = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s\s[-\u2013]|\s-(?=\s|$))\s?(.*)")
 _NOTE = "mlrej "
 _COLUMNS = {
     "author": ("AU", "A1"),

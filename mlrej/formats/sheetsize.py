@@ -1,14 +1,14 @@
 """Refusing a small workbook that claims a vast sheet, which the parser would lay out in memory."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from typing import IO
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import ZipFile, is_zipfile
 
 from mlrej.errors import InputError
 from mlrej.formats import limits
+from mlrej.formats.files import DAMAGE
 from mlrej.formats.markup import elements, local_name
 
 _FILLED_CELL = re.compile(
@@ -17,7 +17,7 @@ _FILLED_CELL = re.compile(
 
 
 def check_extent(content: BytesIO, name: str) -> None:
-    cells = 0
+    cells = longest = 0
     if is_zipfile(content):
         try:
             archive = ZipFile(content)
@@ -25,11 +25,17 @@ def check_extent(content: BytesIO, name: str) -> None:
                 with archive.open(member) as stream:
                     if member == "content.xml":
                         cells += _open_document_cells(stream, name)
+                    elif member.lower().endswith("sharedstrings.xml"):
+                        longest = max(longest, _longest_string(stream))
                     elif member.lower().endswith(".xml"):
                         cells += _excel_cells(stream)
-        except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+        except InputError:
+            raise
+        except (*DAMAGE, OSError, RuntimeError, ValueError) as error:
             raise InputError(f"{name} is damaged or incomplete: {error}") from error
     limits.check(cells, limits.SHEET_CELLS, f"cells, counting empty ones, in {name}")
+    if longest > limits.MB // 4:  # No spreadsheet writes this, and any cell may repeat it.
+        limits.check_size(longest * cells, limits.IN_MEMORY_BYTES, f"The text in {name}")
     content.seek(0)
 
 
@@ -38,6 +44,15 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     while block := stream.read(limits.MB):
         yield rest + block
         rest = block[-1000:]
+
+
+def _longest_string(stream: IO[bytes]) -> int:
+    longest = unfinished = 0
+    while block := stream.read(limits.MB):
+        lengths = list(map(len, block.split(b"si>")))
+        lengths[0] += unfinished
+        longest, unfinished = max(longest, *lengths), lengths[-1]
+    return longest
 
 
 def _excel_cells(stream: IO[bytes]) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -15,7 +15,7 @@ from mlrej.formats import exports, limits, names
 from mlrej.formats.labelcells import BLANK, NO, YES, as_text, labels_in
 from mlrej.formats.layout import Layout, Row, guess_layout, listed
 from mlrej.formats.numbers import decimal_mark, feature_row
-from mlrej.formats.reading import Reading
+from mlrej.formats.reading import Reading, ReadOptions
 
 Rows = Iterator[tuple[int, Row | str]]
 """Each row's place in the file, with its cells or the reason why it cannot be read."""
@@ -72,7 +72,7 @@ class Table:
 
 def read_table(table: Table, reading: Reading, file_column: str | None = None) -> Iterator[Item]:
     reading.columns = reading.columns or table.columns
-    is_export = exports.is_export(table.columns)
+    is_export = exports.is_export(table.columns, table.sample)
     reading.exported = is_export
     layout = _layout(table, reading, file_column, is_export)
     convert = _Converter(table, layout, reading).item
@@ -83,7 +83,7 @@ def read_table(table: Table, reading: Reading, file_column: str | None = None) -
             if is_export:
                 row = exports.undo_spreadsheet(row, table.quotes_formulas)
             item = convert(row, number)
-            if is_export:
+            if is_export or "label_sources" in row:
                 exports.restore(item, row, reading)
         except ValueError as error:
             reading.report.fail(f"{table.name}, {table.unit} {place}", error)
@@ -92,21 +92,21 @@ def read_table(table: Table, reading: Reading, file_column: str | None = None) -
 
 
 def _layout(table: Table, reading: Reading, file_column: str | None, is_export: bool) -> Layout:
-    options = exports.options_for(table.columns, reading.options) if is_export else reading.options
+    options = _applicable(table, reading)
+    if is_export:
+        options = exports.options_for(table.columns, options)
     if not table.sample:
         return Layout("", "", (), (), (), "", marks=False)
     layout = guess_layout(table.columns, table.sample, options, file_column)
     if len(table.sample) == FIRST_ROWS and not is_export and not _is_settled(table, layout):
-        table.survey(
-            () if layout.marks else layout.label_columns, PREVIEW_ROWS if reading.quick else None
-        )
+        table.survey(layout.label_columns, PREVIEW_ROWS if reading.quick else None)
         layout = guess_layout(table.columns, table.sample, options, file_column)
     guesses = asdict(layout)
     del guesses["marks"]
     if not layout.label_separator:
         guesses["label_separator"] = options.label_separator  # A later file may yet show one.
     if not layout.label_columns:
-        guesses["label_columns"] = options.label_columns
+        del guesses["label_columns"]
     reading.guessed(**guesses)
     if file_column is None and not (
         layout.title_column or layout.text_columns or layout.feature_columns
@@ -121,13 +121,33 @@ def _layout(table: Table, reading: Reading, file_column: str | None, is_export: 
     return layout
 
 
+def _applicable(table: Table, reading: Reading) -> ReadOptions:
+    """The options for one of several tables: the first one's features, and columns that it has."""
+    options, columns = reading.options, set(table.columns)
+    if len(reading.files) < 2:
+        return options
+    if (features := reading.report.options.feature_columns) and columns.issuperset(features):
+        options = replace(options, feature_columns=features)
+    chosen = {
+        "id_column": [options.id_column],
+        "title_column": [options.title_column],
+        "text_columns": options.text_columns,
+        "label_columns": options.label_columns,
+    }
+    missing: dict[str, Any] = {
+        option: None for option, named in chosen.items() if set(named or ()) - columns - {""}
+    }
+    return replace(options, **missing)
+
+
 def _is_settled(table: Table, layout: Layout) -> bool:
     """Whether later rows could not change the guess."""
     if not layout.label_columns or layout.marks:
         filled = (
             any(row.get(name) not in (None, "") for row in table.sample) for name in table.columns
         )
-        return (layout.marks or not table.ragged) and all(filled)
+        could_be_counts = layout.marks and bool(layout.feature_columns)
+        return (layout.marks or not table.ragged) and not could_be_counts and all(filled)
     lists = any(isinstance(row.get(layout.label_columns[0]), list) for row in table.sample)
     return lists or layout.label_separator in ("|", ";")
 

@@ -11,16 +11,20 @@ from mlrej.formats.archives import ZIP, gather
 from mlrej.formats.checks import tidy_label
 from mlrej.formats.delimited import cells, guess_delimiter
 from mlrej.formats.files import InputFile
+from mlrej.formats.identify import is_binary
 from mlrej.formats.reading import Reading, ReadOptions, Report
 from mlrej.vocabulary import Label
 
 _RDF = re.compile(
-    r"\s*(#.*\s+)*+(@prefix|@base|(?i:prefix|base)\s+\S*\s*<|<\?xml|<!|<rdf:|<\S+>\s+(<\S+>|a)\s+\S+\s*[.;,\"])|\s*<\S+>\s+<\S+>\s+\""
+    r"\s*+(#.*+\s++)*+(@prefix|@base|(?i:prefix|base) \S*\s*<|<\?xml|<!|<rdf:|_:\w"
+    r'|<\S+>[ \t]+(<\S+>|a)[ \t]+["<\w]|<\S+>\s+(a|\w+:\w+) )'
 )
 _NAME = re.compile(
-    r"(?:pref(?:erred)?[ _]?)?(?:labels?|terms?|names?|subjects?|headings?)(?:[_@ ]([a-z]{2,3}(?:-\w+)?))?",
+    r"(?:pref(?:erred)?[ _]?)?(?:labels?|terms?|names?|subjects?|headings?)"
+    r"(?:[_@ ]([a-z]{2,3}(?:-\w+)?))?",
     re.I,
 )
+_URI = re.compile(r"\s*<?https?://", re.I)
 _OTHER_COLUMNS = {
     "uri": ["uri", "url", "id", "identifier"],
     "notation": ["notation", "code"],
@@ -86,14 +90,14 @@ def _distinct(labels: list[Label]) -> list[Label]:
 
 def _rows(text: str, file: InputFile) -> list[list[str]]:
     lines = [line for line in text.split("\n") if line.strip() and not line.startswith("```")]
-    if any("\0" in line for line in lines[:50]):
+    if is_binary(file.head()):
         raise InputError(f"{file.name} is not SKOS, a table or a list of labels.")
     if lines and re.match(r"\s*<[^<>\s]+>\s*\t", lines[0]):
         return [line.split("\t") for line in lines]
     delimiter = guess_delimiter(lines, file.name)
     rows = [row for _, row in cells(text.splitlines(keepends=True), delimiter, file.name)]
     has_header = _header_place(rows) is not None
-    has_uris = bool(rows) and bool(re.match(r"<?https?://", rows[0][0]))
+    has_uris = any(_URI.match(cell) for row in rows[:2] for cell in row)
     if delimiter == "\t" or has_uris or (has_header and len(rows[_header_place(rows) or 0]) > 1):
         return rows
     # In a plain list, commas are part of the labels.
@@ -114,6 +118,8 @@ def _table(rows: list[list[str]]) -> ByLanguage:
     if place is None:
         width = Counter(sum(bool(c.strip()) for c in row) for row in rows).most_common(1)
         header = ["uri", "label", "notation"] if width and width[0][0] > 1 else ["label"]
+        if rows and len(rows[-1]) > 1 and _URI.match(rows[-1][1]):
+            header = ["label", "uri"]
     else:
         header, rows = [cell.strip() for cell in rows[place]], rows[place + 1 :]
     columns = {

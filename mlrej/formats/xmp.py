@@ -1,7 +1,7 @@
 """XMP keywords, in a photo or in a sidecar file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, SubElement, register_namespace, tostring
@@ -102,7 +102,7 @@ def _sidecar(result: Result) -> bytes:
     keywords = [each.label for each in labels]
     branches = {path.rpartition("|")[2]: path for path in _values(root, _HIERARCHY)}
     tags = {path.rpartition("/")[2]: path for path in _values(root, _TAGS)}
-    lists = [
+    lists: list[tuple[str, str, Sequence[str]]] = [
         (_SUBJECT, "Bag", keywords),
         (_HIERARCHY, "Bag", [branches.get(each, each) for each in keywords]),
         (_TAGS, "Seq", [tags.get(each, each) for each in keywords] if tags else []),

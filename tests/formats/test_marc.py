@@ -1,0 +1,164 @@
+import shutil
+import subprocess
+from datetime import date
+
+import pymarc
+import pytest
+from pymarc import Field, Indicators, Subfield
+
+from mlrej.collection import Assignment, Result
+from mlrej.formats import preview, write
+
+needs_yaz = pytest.mark.skipif(not shutil.which("yaz-marcdump"), reason="install yaz")
+
+
+def record(id_, *lines):
+    made = pymarc.Record(leader="00000nam a2200000 a 4500")
+    made.add_field(Field("001", data=id_))
+    for line in lines:
+        parts = [Subfield(part[0], part[1:]) for part in line[6:].split("$")[1:]]
+        made.add_field(Field(line[:3], Indicators(line[4], line[5]), parts))
+    return made
+
+
+RECORDS = [
+    record(
+        "007",
+        "245 10$aCafé life :$ba history /$cby Someone.",
+        "505 0 $aBeans -- Cups.",
+        "520   $aAbout coffee.",
+        "600 10$aWashington, George,$d1732-1799,$edepicted.",
+        "650  0$aCoffee$xHistory.$0http://id.loc.gov/authorities/subjects/sh1",
+        "651  0$aVienna (Austria)",
+        "650  7$aSECRET.$2fast",
+        "653   $abeans$acups",
+        "856 40$uhttp://example.org",
+    ),
+    record("2", "245 00$aTea.", r"650  0$81\p$aTea.", "650  0$aU.S.", r"883 0 $81\p$aAnnif$c0.9"),
+    record("3", "245 00$aMilk.", "500   $aA note.", "700 1 $aSomeone."),
+]
+MARC = b"".join(each.as_marc() for each in RECORDS)
+XML = b"<collection>" + b"".join(map(pymarc.record_to_xml, RECORDS)) + b"</collection>"
+HARVEST = b"<OAI-PMH>%s</OAI-PMH>" % b"".join(
+    b"<record><header/><metadata>%s</metadata></record>"
+    % pymarc.record_to_xml(each).replace(b"<", b"<m:").replace(b"<m:/", b"</m:")
+    for each in RECORDS
+)
+
+
+def yaz(path, *options):
+    done = subprocess.run(["yaz-marcdump", *options, path], capture_output=True, check=True)
+    assert not done.stderr
+    return [block.split("\n") for block in done.stdout.decode().strip().split("\n\n")]
+
+
+@pytest.mark.parametrize("content", [MARC, MARC.replace(b"nam a22", b"nam  22"), XML, HARVEST])
+def test_text_and_headings(save, load, content):
+    (first, second, third), report = load(save("records.dat", content))
+    assert (first.id, first.title) == ("007", "Café life : a history")
+    assert first.text == "About coffee.\nBeans -- Cups."
+    assert first.labels == ("Washington, George, 1732-1799", "Coffee--History", "Vienna (Austria)")
+    assert first.can_train
+    assert (second.labels, second.automatic, second.can_train) == (("Tea", "U.S."), ("Tea",), False)
+    assert third.labels is None
+    assert [each.name for each in report.vocabulary] == ["Coffee--History"]
+
+
+def test_schemes_and_main_terms(save, load):
+    path = save("a.mrc", MARC)
+    assert preview([path]).choices["marc_scheme"] == ["lcsh", "fast", "uncontrolled", "all"]
+    assert load(path, marc_scheme="fast")[0][0].labels == ("SECRET",)
+    assert load(path, marc_scheme="uncontrolled")[0][0].labels == ("beans", "cups")
+    assert len(load(path, marc_scheme="all")[0][0].labels) == 6
+    assert load(path, main_terms=True)[0][0].labels[1] == "Coffee"
+
+
+@pytest.mark.parametrize("content", [MARC[:40] + MARC[50:], XML.replace(b"About", b"<About")])
+def test_a_damaged_record_does_not_stop_the_rest(save, load, content):
+    items, report = load(save("a.mrc", content))
+    assert [item.id for item in items] == ["2", "3"]
+    assert [where for where, _ in report.skipped] == ["a.mrc, record 1"]
+
+
+@needs_yaz
+@pytest.mark.parametrize("source", [MARC, XML])
+@pytest.mark.parametrize(("name", "options"), [("marc", ()), ("marcxml", ("-i", "marcxml"))])
+def test_an_export_adds_linked_fields_and_nothing_else(tmp_path, save, load, source, name, options):
+    first, second, third = load(save("in", source))[0]
+    new = (
+        Assignment("Vienna (Austria)", "automatic", 0.8125),
+        Assignment("Milk--Prices", "confirmed", 0.5, "http://id.worldcat.org/fast/1"),
+        Assignment("Cows", "added"),
+    )
+    results = [
+        Result(first, "tagged", (Assignment("Coffee--History", "confirmed"),)),
+        Result(second, "tagged", (Assignment("Cows", "added"),)),
+        Result(third, "tagged", new),
+    ]
+    write(name, lambda: results, path := tmp_path / "out")
+    before, after, today = yaz(save("in.mrc", MARC)), yaz(path, *options), f"{date.today():%Y%m%d}"
+    assert after[0][1:] == before[0][1:]
+    assert r"650  4 $8 2\p $a Cows" in after[1]
+    assert after[2][1:] == [
+        *before[2][1:4],
+        r"651  0 $8 1\p $a Vienna (Austria)",
+        r"650  7 $8 2\p $a Milk $x Prices $0 http://id.worldcat.org/fast/1 $2 fast",
+        r"650  4 $8 3\p $a Cows",
+        before[2][4],
+        rf"883 0  $8 1\p $a mlrej $c 0.812 $d {today}",
+        rf"883 1  $8 2\p $a mlrej $c 0.500 $d {today}",
+        rf"883 2  $8 3\p $a mlrej $d {today}",
+    ]
+
+    again = load(path)[0][2]
+    write(name, lambda: [Result(again, "tagged", (new[0]._replace(source="confirmed"),))], path)
+    assert [line[:5] for line in yaz(path, *options)[0][4:]] == ["651  ", "700 1", "883 1"]
+
+
+@needs_yaz
+def test_marc8_records_stay_marc8(tmp_path, save, load):
+    marc8 = subprocess.check_output(
+        ["yaz-marcdump", "-f", "utf8", "-t", "marc8", "-o", "marc", "-l", "9=32", save("a", MARC)]
+    )
+    item = load(save("a.mrc", marc8))[0][0]
+    assert item.title == "Café life : a history"
+    labels = ("Łódź cafés", "Чай")
+    added = tuple(Assignment(label, "added") for label in labels)
+    write("marc-653", lambda: [Result(item, "tagged", added)], path := tmp_path / "out.mrc")
+    assert path.read_bytes()[9:10] == b" "
+    assert b"Caf\xe2e life" in path.read_bytes()
+    assert (
+        "653  0 $8 1\\p $a Ło\u0301dz\u0301 cafe\u0301s"
+        in yaz(path, "-f", "marc8", "-t", "utf8")[0]
+    )
+    assert load(path)[0][0].labels[-2:] == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("gpo-artificial-intelligence-utf8.mrc", 284), ("loc-programming-books-marc8.mrc", 20)],
+)
+@pytest.mark.parametrize("main_terms", [False, True])
+def test_real_records_come_back_byte_for_byte(data, tmp_path, load, name, count, main_terms):
+    source = data / "record-formats" / name
+    items, report = load(source, main_terms=main_terms)
+    assert (len(items), report.skipped) == (count, [])
+    results = [
+        Result(
+            x,
+            "imported" if x.labels else "unlabelled",
+            tuple(Assignment(y, "imported") for y in x.labels or ()),
+        )
+        for x in items
+    ]
+    write("marc", lambda: results, tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == source.read_bytes()
+
+
+def test_real_marc8_and_xml_agree(data, load):
+    both = [
+        load(data / "record-formats" / f"gpo-nist-gcr{end}")[0] for end in ("-marc8.mrc", ".xml")
+    ]
+    binary, xml = ([(x.id, x.title, x.text, x.labels) for x in items] for items in both)
+    assert binary == xml
+    assert sum(labels is not None for *_, labels in xml) == 17

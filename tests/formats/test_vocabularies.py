@@ -1,0 +1,78 @@
+import openpyxl
+import pytest
+from rdflib import SKOS, Graph
+
+from mlrej.errors import InputError
+from mlrej.formats import read_vocabulary, vocabulary_languages
+from mlrej.vocabulary import Label
+
+TURTLE = """@prefix s: <http://www.w3.org/2004/02/skos/core#> .
+@prefix xl: <http://www.w3.org/2008/05/skos-xl#> .
+<http://a/0> a s:ConceptScheme; s:prefLabel "The scheme"@en .
+<http://a/1> a s:Concept; s:prefLabel "Drinks"@en, "Boissons"@fr; s:narrower <http://a/2> .
+<http://a/2> a s:Concept; xl:prefLabel [xl:literalForm "Coffee"@en]; s:prefLabel "Café"@fr;
+    s:altLabel "Java"@en, "Jus"@fr; s:scopeNote "Not the plant."@en; s:notation "007" .
+<http://a/3> a s:Concept; s:prefLabel "Old"@en; <http://www.w3.org/2002/07/owl#deprecated> true .
+"""
+
+
+@pytest.mark.parametrize("syntax", ["turtle", "xml", "nt"])
+def test_skos(save, syntax):
+    path = save("vocabulary.txt", Graph().parse(data=TURTLE).serialize(format=syntax))
+    assert vocabulary_languages(path) == ["en", "fr"]
+    assert read_vocabulary(path) == [
+        Label("Drinks", "http://a/1"),
+        Label("Coffee", "http://a/2", "007", ("Java",), ("Drinks",), "Not the plant."),
+    ]
+    assert read_vocabulary(path, "fr")[1] == Label(
+        "Café", "http://a/2", "007", ("Jus",), ("Boissons",)
+    )
+    with pytest.raises(InputError, match="It is in: en, fr"):
+        read_vocabulary(path, "fi")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<http://a/1>\tArt, Modern\t1\n<http://a/2>\tNA\t2\n",
+        'uri,notation,label_en,label_fi\nhttp://a/1,1,"Art, Modern",Taide\nhttp://a/2,2,NA,\n',
+        "Our terms\n\nTerm;URI;Code\nArt, Modern;http://a/1;1\nNA;http://a/2;2\n",
+    ],
+)
+def test_tables(save, text):
+    expected = [Label("Art, Modern", "http://a/1", "1"), Label("NA", "http://a/2", "2")]
+    assert read_vocabulary(save("v.csv", text)) == expected
+
+
+@pytest.mark.parametrize("header", ["", "Label\n"])
+def test_a_plain_list_needs_no_uris(save, header):
+    path = save("v.txt", header + "Art, Modern\n\nCafé, Viennese\nArt, Modern\n", "utf-16")
+    assert read_vocabulary(path) == [Label("Art, Modern"), Label("Café, Viennese")]
+    assert vocabulary_languages(path) == []
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Subject", "Synonyms", "Broader term"], ["Coffee", "Java; Mocha", "Drinks"]):
+        book.active.append(row)
+    book.save(tmp_path / "v.xlsx")
+    assert read_vocabulary(tmp_path / "v.xlsx") == [
+        Label("Coffee", "", "", ("Java", "Mocha"), ("Drinks",))
+    ]
+
+
+def test_concepts_of_one_name_stay_apart(save):
+    labels = read_vocabulary(save("v.tsv", "<http://a/1>\tBank\n<http://a/2>\tBank\n"))
+    assert [label.name for label in labels] == ["Bank", "Bank (2)"]
+
+
+def test_real_vocabularies_agree_with_rdflib_and_each_other(data):
+    turtle, xml, tsv, csv = (
+        data / f"vocabularies/yso-archaeology.{x}" for x in ("ttl", "rdf", "tsv", "csv")
+    )
+    pairs = Graph().parse(turtle).subject_objects(SKOS.prefLabel)
+    finnish = {(str(uri), str(name)) for uri, name in pairs if name.language == "fi"}
+    for path, count in ((turtle, 130), (xml, 130), (tsv, 125), (csv, 125)):
+        found = {(label.uri, label.name) for label in read_vocabulary(path, "fi")}
+        assert len(found) == count
+        assert found <= finnish
