@@ -4,4 +4,4 @@ import streamlit as st
 
 from mlrej_ui import server
 
-app = st.App(server.SHELL, routes=server.routes(), middleware=server.middleware())
+app = st.App(**server.parts())

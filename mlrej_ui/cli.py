@@ -5,7 +5,7 @@ import sys
 import click
 
 from mlrej.errors import MlrejError, explain
-from mlrej_ui.commands import app, convert, evaluate, label, projects, terminal
+from mlrej_ui.commands import app, convert, evaluate, label, people, projects, terminal
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -17,7 +17,14 @@ def cli() -> None:
     """
 
 
-for command in (app.app, convert.convert, label.label, evaluate.evaluate, projects.project):
+for command in (
+    app.app,
+    convert.convert,
+    label.label,
+    evaluate.evaluate,
+    projects.project,
+    people.people,
+):
     cli.add_command(command)
 
 

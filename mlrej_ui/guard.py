@@ -1,16 +1,23 @@
-"""Keeps other web sites out of the app, and the app's pages off other sites."""
+"""Keeps other web sites and machines out of the app, and the app's pages off other sites."""
 
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from mlrej_ui.routes import refuse
+from mlrej_ui.site import is_loopback, site
+
 # Streamlit and Vega need inline code, so the policy's job is to forbid every outside address.
 _POLICY = (
     "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
     "frame-ancestors 'none'; form-action 'self'; base-uri 'self'"
+)
+_PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-", "cf-connecting-ip")
+_FOREIGN = "This address is not served."
+_SHARED = (
+    "This server was started for one person on this computer. To share it through a proxy, start "
+    "it with --url and the address that people will use. They will then need an invitation."
 )
 
 
@@ -25,20 +32,40 @@ class Guard:
                 headers.setdefault("Content-Security-Policy", _POLICY)
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Referrer-Policy"] = "same-origin"
+                headers["Cross-Origin-Resource-Policy"] = "same-origin"
             await send(message)
 
-        if scope["type"] == "lifespan" or _is_ours(Headers(scope=scope)):
-            await self._app(scope, receive, send_with_policy)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        elif site().mode == "private" and _is_from_elsewhere(scope):
+            await refuse(scope, receive, send, 403, _SHARED)
+        elif not _is_ours(Headers(scope=scope)):
+            await refuse(scope, receive, send, 403, _FOREIGN)
         else:
-            await PlainTextResponse("This address is not served.", 403)(scope, receive, send)
+            if site().origin and Headers(scope=scope).get("origin") == site().origin:
+                # Streamlit looks up its own address on the internet when these two differ.
+                MutableHeaders(scope=scope)["host"] = urlsplit(site().origin).netloc
+            await self._app(scope, receive, send_with_policy)
+
+
+def _is_from_elsewhere(scope: Scope) -> bool:
+    """No browser speaks HTTP/1.0, but nginx does until it is told otherwise."""
+    ends = (scope.get("client"), scope.get("server"))
+    return (
+        not all(end and is_loopback(end[0]) for end in ends)
+        or scope.get("http_version") == "1.0"
+        or any(name.startswith(_PROXY_HEADERS) for name in Headers(scope=scope))
+    )
 
 
 def _is_ours(headers: Headers) -> bool:
-    host = headers.get("host", "")
+    mode, public, _ = site()
+    host, origin = headers.get("host", ""), headers.get("origin")
     try:
-        origin = urlsplit(headers.get("origin", f"//{host}")).netloc
-        return urlsplit(f"//{host}").hostname in LOOPBACK and origin == host
+        name = urlsplit(f"//{host}").hostname
     except ValueError:
         return False
+    # A name that was rebound to this server gets no cookie, so with sign-in any name is safe.
+    named = name == urlsplit(public).hostname if public else mode != "private"
+    origins = {None, f"http://{host}", f"https://{host}", public or None}
+    return bool(name) and (named or is_loopback(name)) and origin in origins

@@ -1,9 +1,14 @@
-"""The script that Streamlit runs for every page: navigation, style and error handling."""
+"""The script that Streamlit runs for every page: navigation by role, style and error handling."""
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
+from mlrej.project import team
+from mlrej_ui import components, session
 from mlrej_ui.paths import ASSETS, PAGES
-from mlrej_ui.views.common import reporting_errors
+from mlrej_ui.site import site
+from mlrej_ui.views.common import notice, reporting_errors
+from mlrej_ui.views.review import keep_sending
 
 TITLES = {
     "collection": "1 Collection",
@@ -15,12 +20,36 @@ TITLES = {
     "audit": "Audit",
     "compare": "Compare",
 }
+TAGGERS_TITLES = {"projects": "Projects", "tag": "Tag"}
+
+
+def navigate() -> StreamlitPage:
+    """Streamlit runs no page that is left out here, whatever address or message asks for it."""
+    project = session.current_project()
+    if session.viewer().role != "manager":
+        titles = TAGGERS_TITLES
+    elif site().mode == "team" or (project and team.has_worked_on(project)):
+        titles = TITLES | {"team": "Team"}
+    else:
+        titles = TITLES
+    pages = [
+        st.Page(PAGES / f"{name}.py", title=title, url_path=name.replace("_", "-"))
+        for name, title in titles.items()
+    ]
+    page = st.navigation(pages, position="top")
+    if titles is TAGGERS_TITLES and project is None and page.url_path == "tag":
+        session.go("projects")
+    return page
+
 
 st.set_page_config(page_title="mlrej", page_icon=str(ASSETS / "icon.svg"), layout="wide")
 st.html(ASSETS / "page.css")
-pages = [
-    st.Page(PAGES / f"{name}.py", title=title, url_path=name.replace("_", "-"))
-    for name, title in TITLES.items()
-]
 with reporting_errors():
-    st.navigation(pages, position="top").run()
+    viewer, page = session.viewer(), navigate()
+    if site().mode == "team":
+        who = {"person": viewer.person, "role": viewer.role, "api": components.url("api")}
+        components.mount("account", "account", who)
+    elif site().mode == "demo" and not page.url_path:
+        notice("This is a demo. Only you see your copy, and it goes after half an hour unused.")
+    keep_sending()
+    page.run()

@@ -1,6 +1,7 @@
 """Uploads and downloads, streamed so that neither is held in memory."""
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
@@ -12,6 +13,8 @@ from mlrej_ui.routes import project_of, route
 async def upload(request: Request, viewer: Viewer) -> Response:
     from mlrej.formats import limits
 
+    if viewer.visitor:
+        raise HTTPException(403, "The demo takes no files. Open one of the samples instead.")
     name = request.query_params.get("name", "")
     limits.check_size(int(request.headers.get("content-length", 0)), limits.FILE_BYTES, name)
     path = viewer.home.uploads.receive(request.path_params["token"], name)
@@ -20,10 +23,9 @@ async def upload(request: Request, viewer: Viewer) -> Response:
             async for chunk in request.stream():
                 limits.check_size(file.tell() + len(chunk), limits.FILE_BYTES, name)
                 file.write(chunk)
-    except BaseException as error:
+    except BaseException:
         path.unlink(missing_ok=True)
-        if not isinstance(error, ClientDisconnect):
-            raise
+        raise
     return JSONResponse({})
 
 
@@ -31,10 +33,11 @@ async def download(request: Request, viewer: Viewer) -> Response:
     path = project_of(request, viewer).export_path(request.path_params["name"])
     if not path.is_file():
         raise InputError("That export is gone. Make it again on the Export page.")
-    return FileResponse(path, media_type="application/octet-stream", filename=path.name)
+    headers = {"Cache-Control": "no-store"}
+    return FileResponse(path, 200, headers, "application/octet-stream", filename=path.name)
 
 
 ROUTES: list[Route] = [
-    route("PUT", "/api/uploads/{token}", "manager", upload),
+    route("PUT", "/api/uploads/{token}", "manager", upload, most_bytes=None),
     route("GET", "/api/projects/{project}/exports/{name}", "manager", download),
 ]
