@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.decided import published_split, table
 from mlrej.evaluation.audit import audit, audit_order, proposed_rate, sample_size
 from mlrej.evaluation.bounds import confidence_band
-from mlrej.evaluation.metrics import quality
+from mlrej.evaluation.metrics import Counts, item_counts, quality
 from mlrej.reject.cut import rejected
 
 AUDITS = 200
@@ -17,21 +17,18 @@ def coverage(split):
     review, predicted, Y = rejected(split.test.reliability, RATE), split.test.predicted, split.truth
     population, given = int((~review).sum()), Y[review].nnz
     truth = quality(Y[~review], predicted[~review])._asdict()
-    wide = predicted.copy()
-    wide.resize(Y.shape)
+    counts = item_counts(Y, predicted)
     guide = ~rejected(split.estimate.reliability, RATE)
     size = sample_size(split.estimate.predicted[guide], split.held_out.Y[guide], population, 0.03)
-    looks = np.unique(np.geomspace(10, min(population - 1, 4 * size), 15).astype(int))
+    looks = np.unique(np.geomspace(10, min(population - 1, 4 * size), 10).astype(int))
     always, widths = [], []
     for seed in range(AUDITS):
         order, held = audit_order(~review, seed), []
         for count in [*looks, size]:
             rows = order[:count]
             found = audit(predicted[rows], Y[rows], population, reviewed_labels=given)
-            settled = review.copy()
-            settled[rows] = True
-            finished = Y.multiply(settled[:, None]) + wide.multiply(~settled[:, None])
-            truth["finished_f"] = quality(Y, finished).f
+            fp, fn = (each[order[count:]].sum() for each in (counts.fp, counts.fn))
+            truth["finished_f"] = Counts(Y.nnz - fn, fp, fn).f()
             intervals = {name: getattr(found, name) for name in MEASURES}
             held.append(
                 [i.lower - 1e-9 <= truth[m] <= i.upper + 1e-9 for m, i in intervals.items()]
@@ -43,7 +40,10 @@ def coverage(split):
 
 
 def insisting(split):
-    """Audit, and cut again as proposed, until a target just above the truth is declared met."""
+    """Audit, and cut again as proposed, until a target just above the truth is declared met.
+
+    Every cut is audited at 95% here, though a project halves the risk for each new one.
+    """
     predicted, Y = split.test.predicted, split.truth
     band = confidence_band(split.estimate, split.held_out.Y)
 

@@ -57,13 +57,13 @@ def test_promises_are_kept(n, batch, objective, targets):
 
 def test_a_lucky_bump_in_a_flat_curve_makes_no_promise():
     rng = np.random.default_rng(0)
-    decisions, Y = draw(rng, 50_000)
+    decisions, Y = draw(rng, 100_000)
     truth, lucky, promised = quality(Y, decisions.predicted).f, 0, 0
-    for rows in np.arange(50_000).reshape(100, -1):
+    for rows in np.arange(100_000).reshape(200, -1):
         uninformed = replace(decisions[rows], reliability=rng.random(500))
         lucky += confidence_band(uninformed, Y[rows]).lower.max() > truth
         promised += promises(uninformed, Y[rows]).quality.max() > truth
-    assert promised <= 5 < lucky
+    assert promised <= 10 < lucky
 
 
 def test_confidence_costs_little_with_many_items():
