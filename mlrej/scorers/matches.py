@@ -62,7 +62,8 @@ def _starts(lengths: Ints) -> Ints:
 def _replace_least(names: Ints, heap: Floats, name: np.int32, value: np.float32) -> None:
     """The heap has its least value first."""
     place = 0
-    while (child := 2 * place + 1) < len(heap):
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
         child += heap[min(child + 1, len(heap) - 1)] < heap[child]
         if heap[child] >= value:
             break
