@@ -6,16 +6,14 @@ from contextlib import suppress
 from functools import lru_cache
 
 from PIL import Image, ImageCms, UnidentifiedImageError
+from pillow_heif import register_heif_opener
 
 from mlrej.errors import InputError, LimitError
 
 MAX_PIXELS = 300_000_000
 """Above the 200 megapixels of the largest phone cameras."""
-SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-)
 # Pillow knows many more, and hands some of them (EPS) to other programs.
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "HEIF", "JPEG2000")
 _ORIENTATION = 0x0112
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -30,6 +28,7 @@ _TOO_LARGE = f"The image has more than {MAX_PIXELS // 10**6} megapixels. Save a 
 
 # Pillow's own limit would refuse real scans.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+register_heif_opener()
 
 
 def check_image(data: bytes) -> Image.Image:
@@ -40,8 +39,8 @@ def check_image(data: bytes) -> Image.Image:
         raise LimitError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
         raise InputError(
-            "This is not a JPEG, PNG, TIFF, WebP, GIF, BMP, AVIF or JPEG 2000 image, or it is "
-            "damaged. Save HEIC and camera raw photos as JPEG first."
+            "This is not a JPEG, PNG, TIFF, HEIC, WebP, GIF, BMP, AVIF or JPEG 2000 image, or it "
+            "is damaged. Save camera raw photos as JPEG first."
         ) from error
     except Exception as error:  # Pillow's decoders raise many kinds.
         raise _damaged(error) from error

@@ -37,7 +37,12 @@ def encoder_folder(name: str, files: Sequence[str], progress: Progress) -> Path:
 
 
 def _fetch(name: str, file: str, progress: Progress) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import (
+        get_hf_file_metadata,
+        hf_hub_download,
+        hf_hub_url,
+        try_to_load_from_cache,
+    )
     from huggingface_hub.utils.tqdm import tqdm
 
     revision = _REVISIONS.get(name)
@@ -61,6 +66,8 @@ def _fetch(name: str, file: str, progress: Progress) -> Path:
 
     progress(step, 0)
     try:
+        # Offline, this fails at once, where the download would keep retrying.
+        get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
         return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
     except Exception as error:  # The hub's client passes on its HTTP library's errors too.
         if cancelled:

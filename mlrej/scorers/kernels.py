@@ -34,7 +34,7 @@ class Standardised(Storable):
         ends = np.outer([0.02, 0.98], X.count(axis=0)).astype(int)
         low, high = np.take_along_axis(np.sort(X.filled(np.nan), axis=0), ends, axis=0)
         reach = np.where(high > low, high - low, np.inf)
-        X = X.clip(low - reach, high + reach)
+        X = np.ma.clip(X, low - reach, high + reach)
         self.centre_: Floats = X.mean(axis=0).filled(0)
         varies = X.ptp(axis=0).filled(0) > 0
         self.spread_: Floats = np.where(varies, X.std(axis=0).filled(1), np.inf)

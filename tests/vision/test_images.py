@@ -14,7 +14,7 @@ from mlrej.images import browser_jpeg, check_image, open_image
 
 Y, X = np.mgrid[:120, :200]
 PICTURE = Image.fromarray(np.dstack([X, 2 * Y, 255 - X]).astype(np.uint8))
-FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "JPEG2000"]
+FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "HEIF", "JPEG2000"]
 
 
 def saved(image, kind="PNG", **options):
@@ -39,13 +39,13 @@ def test_every_format_gives_the_same_picture(kind):
     assert difference(open_image(saved(PICTURE, kind)), PICTURE) < 4
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "HEIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_rotation_is_applied_once(kind, orientation):
     upright = ImageOps.exif_transpose(
         Image.open(io.BytesIO(saved(PICTURE, exif=turned(orientation))))
     )
-    data = saved(PICTURE, kind, exif=turned(orientation))
+    data = saved(PICTURE, kind, exif=turned(orientation).tobytes())
     assert difference(open_image(data), upright) < 4
     assert difference(open_image(data, at_least=60), upright.reduce(2)) < 4
     assert difference(open_image(browser_jpeg(data)), upright) < 4
