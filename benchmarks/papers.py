@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.data import load
+from benchmarks.decided import table
 from mlrej.evaluation.metrics import exact_match, quality
 from mlrej.model import Model
 from mlrej.reject.cut import rejected_singly
@@ -95,10 +96,9 @@ def published(name):
     return np.array(rows, float)
 
 
-def table(title, header, rows):
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|", flush=True)
+def section(title, header, rows):
+    print(f"### {title}\n")
+    table(header, rows)
 
 
 def pillai(figure):
@@ -113,7 +113,7 @@ def pillai(figure):
             [", ".join(key), *(f"{r.mean():.3f} ± {r.std(ddof=1):.3f}" for r in each[:, at].T)]
             for key, each in runs.items()
         ]
-        table(title, header, rows)
+        section(title, header, rows)
     rows = [
         [
             ", ".join(key),
@@ -124,7 +124,7 @@ def pillai(figure):
         for key, each in runs.items()
     ]
     claims = ["Steps at which the mean rises", "Runs that rise at every step", "Labels left out"]
-    table("Does F always rise?", ["", *claims], rows)
+    section("Does F always rise?", ["", *claims], rows)
     draw(runs).save(figure)
 
 
@@ -162,11 +162,11 @@ def muni():
             for rule, *pair in zip(MUNI_RULES, muni_rows(name), published(name), strict=True)
         ]
         title = name.replace("rcv1-", "RCV1 subset ").replace("scene", "Scene")
-        table(f"Table {number}: {title}", ["", "Exact match", "Macro-F1", "Micro-F1"], rows)
+        section(f"Table {number}: {title}", ["", "Exact match", "Macro-F1", "Micro-F1"], rows)
 
 
 if __name__ == "__main__":
     start = time.perf_counter()
     pillai(sys.argv[1] if sys.argv[1:] else "docs/reproduction.svg")
     muni()
-    print(f"\n{time.perf_counter() - start:.0f} s, of which CPU {time.process_time():.0f} s.")
+    print(f"{time.perf_counter() - start:.0f} s, of which CPU {time.process_time():.0f} s.")

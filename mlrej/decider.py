@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,6 +17,11 @@ from mlrej.scores import Decisions, HeldOut, Ints, Mask, Scores
 from mlrej.settings import Objective, Settings
 from mlrej.storable import Storable
 from mlrej.thresholds import RULES
+from mlrej.thresholds.rule import Rule
+
+FittedRules = dict[int | None, Rule]
+"""One rule on one `HeldOut`, by the fold left out. Deciders that differ only in their measure may
+share one, to fit the rule once."""
 
 _ENOUGH = 20
 _PERCENTILE_SAMPLE = 10_000
@@ -51,9 +57,9 @@ class Decider(Storable):
         """Whether `decide` must be given the true labels, as for the oracle."""
         return isinstance(self.measure_, Oracle)
 
-    def fit(self, held_out: HeldOut) -> Self:
+    def fit(self, held_out: HeldOut, rules: FittedRules | None = None) -> Self:
         """Fit on the representative items, or on all if fewer than 20 are."""
-        return self._fit(held_out, np.ones(len(held_out.scores), bool))
+        return self._fit(held_out, None, rules)
 
     def decide(self, scores: Any, truth: Any = None) -> Decisions:
         """Only the oracle reads `truth`, the items' label matrix."""
@@ -68,13 +74,13 @@ class Decider(Storable):
         """Which items fall below the fixed threshold T. Each is judged alone."""
         return rejected_singly(self.decide(scores).reliability, r_max)
 
-    def cross_fit(self, held_out: HeldOut) -> Decisions:
+    def cross_fit(self, held_out: HeldOut, rules: FittedRules | None = None) -> Decisions:
         """Decide each fold with a fit on the others. Estimate from the representative rows only."""
         scores = held_out.scores
         chosen, reliability = np.zeros(scores.labels.shape, bool), np.zeros(len(scores))
-        for fold in np.unique(held_out.folds):
+        for fold in np.unique(held_out.folds).tolist():
             own = held_out.folds == fold
-            fitted = replace(self)._fit(held_out, ~own)
+            fitted = replace(self)._fit(held_out, fold, rules)
             if self.needs_truth:
                 chosen[own] = fitted.rule_.choose(scores[own])
             else:
@@ -85,11 +91,16 @@ class Decider(Storable):
             reliability[rows] = self.measure_.rank(scores.select(chosen)[rows], held_out.Y[rows])
         return Decisions(scores, chosen, reliability)
 
-    def _fit(self, held_out: HeldOut, allowed: Mask) -> Self:
+    def _fit(self, held_out: HeldOut, without: int | None, rules: FittedRules | None) -> Self:
+        allowed = held_out.folds != (-1 if without is None else without)
         fair = allowed & held_out.representative
         rows: Ints = np.flatnonzero(fair if fair.sum() >= _ENOUGH else allowed)
         scores, Y = held_out.scores[rows], held_out.Y[rows]
-        chosen = self.rule_.fit(scores, Y, held_out.folds[rows]).choose(scores)
+        rules = {} if rules is None else rules
+        if without not in rules:
+            rules[without] = copy(self.rule_).fit(scores, Y, held_out.folds[rows])
+        self.rule_ = rules[without]
+        chosen = self.rule_.choose(scores)
         known = _recognised(scores)
         self.measure_.fit(scores[known], Y[known], chosen[known])
         if not self.needs_truth:

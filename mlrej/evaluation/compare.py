@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlrej.decider import Decider
+from mlrej.decider import Decider, FittedRules
 from mlrej.estimate import Estimate
 from mlrej.evaluation.bounds import Band
 from mlrej.evaluation.curves import RATES, Curve
@@ -86,15 +86,18 @@ def compare(
     held_out: HeldOut,
     test: tuple[Scores, LabelMatrix] | None = None,
     rates: ArrayLike = RATES,
+    rules: FittedRules | None = None,
 ) -> Comparison:
     """Fit `decider` on the held-out items. Measure it on `test`, or else cross-fit an estimate."""
-    decider.fit(held_out)
+    decider.fit(held_out, rules)
     if test is None:
-        estimate = Estimate.of(decider, held_out)
+        fair = held_out.representative
+        decisions, Y = decider.cross_fit(held_out, rules)[fair], held_out.Y[fair]
     else:
-        estimate = Estimate(decider.decide(*test), test[1], decider.objective, decider.beta)
-    curve, decisions = estimate.curve(rates), estimate.decisions
-    right = item_counts(estimate.Y, decisions.predicted).errors() == 0
+        decisions, Y = decider.decide(*test), test[1]
+    estimate = Estimate(decisions, Y, decider.objective, decider.beta)
+    curve = estimate.curve(rates)
+    right = item_counts(Y, decisions.predicted).errors() == 0
     running = np.append(0, right[review_order(decisions.reliability)[::-1]].cumsum())
     accepted = len(right) - curve.reviewed
     exact = ratio(running[accepted], accepted, empty=1.0)

@@ -161,6 +161,5 @@ def _by_lot(found: Counts, cuts: Ints, objective: Objective, beta: float) -> tup
     kept = 1 - cuts / max(n_items, 1)
     accepted = Counts(tp * kept, fp * kept, fn * kept)
     whole = Counts(tp + fn - accepted.fn, accepted.fp, accepted.fn)
-    return _share(accepted.f(beta), 1.0 * accepted.in_play()), _share(
-        whole.f(beta), 1.0 * whole.in_play()
-    )
+    f, finished = (_share(each.f(beta), 1.0 * each.in_play()) for each in (accepted, whole))
+    return f, finished

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlrej import presets
-from mlrej.decider import Decider
+from mlrej.decider import Decider, FittedRules
 from mlrej.errors import ProjectError
 from mlrej.evaluation.compare import Comparison, compare
 from mlrej.project.project import Project
@@ -60,7 +60,13 @@ def _judge(project: Project, contender: Contender, labels_version: str) -> Compa
         project.models.trained(info).held_out,
         None if test is None else _test_part(project, model, test, labels_version),
         np.arange(STEPS + 1) / STEPS,
+        _rules(project, model, thresholds, objective, beta),
     )
+
+
+@lru_cache(maxsize=32)
+def _rules(*key: object) -> FittedRules:
+    return {}
 
 
 @lru_cache(maxsize=8)

@@ -1,15 +1,16 @@
 """Adding scores that were made elsewhere to a project, as one of its models."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-import orjson
 
 from mlrej.batch import score_all
 from mlrej.collection import Item
+from mlrej.formats import Report
 from mlrej.formats.score_matrix import read_score_matrix
 from mlrej.imported_model import ImportedModel, further_ids
+from mlrej.progress import silent
+from mlrej.project.importing import Import
 from mlrej.project.models import ModelInfo
 from mlrej.project.project import Project
 from mlrej.project.training import TrainingSet, add_scores, training_set
@@ -28,15 +29,13 @@ def import_scores(
     matrix, data = read_score_matrix(path), training_set(project)
     taught = {item.id for item in data.items}
     others = [Item(id_) for id_ in project.db.column("SELECT id FROM items") if id_ not in taught]
-    new = further_ids(matrix, data.items + others) if add_items else []
-    items = data.items + others + [Item(id_) for id_ in new]
+    new = [Item(id_) for id_ in further_ids(matrix, data.items + others)] if add_items else []
+    items = data.items + others + new
     fair = np.pad(data.representative, (0, len(items) - len(data.items)))
     model = ImportedModel(settings).fit_scores(matrix, items, fair)
+    model.scores(others)  # Refuses a file that leaves items out, before anything is changed.
     if new:
-        with TemporaryDirectory() as folder:
-            listing = Path(folder, f"{path.stem}.jsonl")
-            listing.write_bytes(b"\n".join(orjson.dumps({"id": id_}) for id_ in new))
-            project.import_files([listing])
+        Import(project.db, project.labels, path.name, False).run(iter(new), Report(), silent)
     used = TrainingSet(data.rows[model.used_], [items[at] for at in model.used_], fair[model.used_])
     info = add_scores(
         project,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from mlrej.method import check_option, probabilities
 from mlrej.reject.measure import Measure, expected_counts
 from mlrej.scores import Floats, LabelMatrix, Mask, Scores
-from mlrej.thresholds.cuts import ByLabel
+from mlrej.thresholds.cuts import ByLabel, within_reach
 
 
 @dataclass
@@ -55,9 +54,10 @@ class Margin(Measure):
 
     def _fit(self, scores: Scores, Y: LabelMatrix, chosen: Mask) -> None:
         given = np.bincount(scores.labels[chosen], None, scores.n_labels)
-        pairs = ByLabel(scores.labels, scores.values, scores.n_labels)
+        labels, values, _ = within_reach(scores.labels, scores.values, chosen, scores.n_labels)
+        pairs = ByLabel(labels, values, scores.n_labels)
         own = pairs.thresholds(np.arange(scores.n_labels), given)
-        shared = np.quantile(pairs.values, 1 - chosen.mean()) if chosen.size else 0.0
+        shared = np.quantile(scores.values, 1 - chosen.mean()) if chosen.size else 0.0
         self.thresholds_ = np.where(given > 0, own, np.maximum(own, shared))
         self.thresholds_[pairs.sizes == 0] = shared
 
@@ -75,6 +75,8 @@ class Random(Measure):
         check_option("seed", self.seed, 0, whole=True)
 
     def _reliability(self, scores: Scores, chosen: Mask) -> Floats:
-        salt = str(self.seed).encode()
-        lots = (blake2b(salt + row.tobytes(), digest_size=4).digest() for row in scores.values)
-        return np.frombuffer(b"".join(lots), "<u4") / 2**32
+        bits = scores.values.astype(float).view(np.uint64)
+        rng = np.random.default_rng(self.seed)
+        *by_place, last = rng.integers(2**64, size=bits.shape[1] + 1, dtype=np.uint64) | 1
+        lots = (bits ^ bits >> 32) @ np.array(by_place)
+        return np.asarray((lots ^ lots >> 32) * last / 2**64)

@@ -91,11 +91,8 @@ class NearestItems(Pillai):
         if not (n_known and len(scores)):
             return np.full(len(scores), self.baseline_)
         known = self.points_.toarray() if self.n_labels_ <= _DENSE_LABELS else self.points_
-        points, size, k = (
-            self._points(scores),
-            _DISTANCES_AT_ONCE // n_known + 1,
-            min(self.k, n_known),
-        )
+        points, k = self._points(scores), min(self.k, n_known)
+        size = _DISTANCES_AT_ONCE // n_known + 1
         nearest = []
         for start in range(0, len(scores), size):
             products = points[start : start + size] @ known

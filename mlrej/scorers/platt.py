@@ -104,12 +104,9 @@ def _fit_sigmoids(
             axis=0
         )
         residual, weight = counts * (p - target), counts * p * (1 - p)
-        ga, gb, haa, hab, hbb = (
-            np.bincount(group, each, size)
-            for each in (residual * z, residual, weight * z * z, weight * z, weight)
-        )
-        ga, gb = np.array([ga, gb]) + pull * (trial - prior)
-        haa, hbb = haa + pull, hbb + pull
+        terms = (residual * z, residual, weight * z * z, weight, weight * z)
+        sums = np.array([np.bincount(group, each, size) for each in terms], float)
+        (ga, gb), (haa, hbb), hab = sums[:2] + pull * (trial - prior), sums[2:4] + pull, sums[4]
         newton = np.array([hab * gb - hbb * ga, hab * ga - haa * gb]) / (haa * hbb - hab**2)
         better = loss <= lowest + 1e-9
         best, lowest = np.where(better, trial, best), np.where(better, loss, lowest)

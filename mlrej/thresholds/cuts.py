@@ -45,10 +45,11 @@ class Cuts:
 
     def __init__(self, labels: Ints, values: Floats, hits: Mask, true: Ints) -> None:
         n_labels = len(true)
+        labels, values, hits = within_reach(labels, values, hits, n_labels)
         pairs = ByLabel(labels, values, n_labels)
         changes = (np.diff(pairs.values) != 0) | (np.diff(pairs.labels) != 0)
         ends = np.append(np.flatnonzero(changes) + 1, len(pairs.values))
-        found = np.flatnonzero(hits.ravel()[pairs.order])
+        found = np.flatnonzero(hits[pairs.order])
         stops = np.unique(ends[np.searchsorted(ends, found, side="right")])
         owners = pairs.labels[stops - 1]
         firsts = pairs.starts[owners]
@@ -95,3 +96,24 @@ class Cuts:
             if reached <= f:
                 return f > start
             picks[:], f = trial, reached
+
+
+def within_reach(
+    labels: Ints, values: Floats, hits: Mask, n_labels: int
+) -> tuple[Ints, Floats, Mask]:
+    """The pairs down to the first below each label's lowest hit. The rest need no sorting."""
+    labels, values, hits = (
+        labels.ravel().astype(np.intp),
+        values.ravel().astype(float),
+        hits.ravel(),
+    )
+    lowest, following = np.full(n_labels, np.inf), np.full(n_labels, -np.inf)
+    np.minimum.at(lowest, labels[hits], values[hits])
+    kept = values >= lowest[labels]
+    np.maximum.at(following, labels, np.where(kept, -np.inf, values))
+    more = np.flatnonzero(following > -np.inf)
+    return (
+        np.append(labels[kept], more),
+        np.append(values[kept], following[more]),
+        np.pad(hits[kept], (0, len(more))),
+    )

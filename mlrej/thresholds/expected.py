@@ -44,7 +44,7 @@ class ExpectedF(Rule):
         p, hits, true = probabilities(scores), scores.hits(Y), examples(Y)
 
         def by_label(where: Mask, weights: Floats | None = None) -> Floats:
-            return np.bincount(scores.labels[where], weights, scores.n_labels)
+            return np.bincount(scores.labels[where], weights, scores.n_labels).astype(float)
 
         def reached(lenient: bool) -> float:
             chosen = self._passes(scores, lenient)
@@ -65,7 +65,7 @@ class ExpectedF(Rule):
         usual = ratio(tp, mass).mean()
         if self.objective == "micro":
             tp, mass, usual = tp.sum(), mass.sum(), 0.5 / (1 + self.beta**2)
-        return np.maximum((tp + _PRIOR * usual) / (mass + _PRIOR), _LOWEST / (1 + self.beta**2))
+        return ratio(tp + _PRIOR * usual, mass + _PRIOR).clip(_LOWEST / (1 + self.beta**2))
 
     def _choose(self, scores: Scores) -> Mask:
         return self._passes(scores, self.lenient_)

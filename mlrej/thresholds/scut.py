@@ -71,7 +71,7 @@ class MicroExact(LabelThresholds):
         check_option("rare", self.rare, 0, whole=True)
         true = examples(Y)
         own = true >= self.rare
-        group = np.cumsum(own) * own
+        group = np.where(own, np.cumsum(own), 0)
         pooled = np.bincount(group, true, 1).astype(int)
         cuts = Cuts(group[scores.labels], scores.values, scores.hits(Y), pooled)
         picks = cuts.starts[:-1].copy()

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 from mlrej.collection import Item
@@ -12,6 +13,7 @@ from mlrej.formats.score_matrix import ScoreMatrix, read_score_matrix
 from mlrej.imported_model import ImportedModel
 from mlrej.model import Model
 from mlrej.scores import Scores
+from mlrej_ui.cli import cli
 
 FRAME = pd.DataFrame([[0.5, -1.25, 2], [1e-5, 3, 0]], ["007", "b"], ["Art, modern", "Música", "3"])
 ARRAYS = {"ids": list(FRAME.index), "labels": list(FRAME), "scores": FRAME.to_numpy()}
@@ -101,3 +103,18 @@ def test_mismatches_are_named(given):
     model = ImportedModel().fit_scores(matrix, [*items, Item("late")])
     assert [note.split(": ")[1] for note in model.notes_] == ["'z'.", "'late'."]
     assert model.held_out_.Y[0, model.labels_.index("z")]
+
+
+def test_the_command_line_labels_from_scores_and_ids_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Y = np.eye(2)[np.arange(80) % 2]
+    Y[-1] = 0.5
+    frame = pd.DataFrame(Y, [f"d{n}" for n in range(80)], ["even", "odd"])
+    frame.to_csv("scores.csv")
+    frame[:70].idxmax(axis=1).rename("labels").to_csv("labels.csv", index_label="id")
+    frame[70:][[]].to_csv("new.csv", index_label="id")
+    arguments = "label labels.csv new.csv --scores scores.csv -o out.jsonl --r-max 0.1"
+    CliRunner().invoke(cli, arguments, catch_exceptions=False)
+    lines = pd.read_json("out.jsonl", lines=True)
+    assert lines["status"].tolist() == ["auto"] * 9 + ["review"]
+    assert lines["labels"][:9].tolist() == ([["even"], ["odd"]] * 5)[:9]

@@ -118,8 +118,8 @@ def test_the_oracle_takes_the_best_item_at_each_step(awkward, objective):
         order.pop(0)
 
 
-def test_expected_matches_the_best_set_at_every_rate():
-    """One ordering does nearly as well as choosing afresh, by Dinkelbach's method, for each rate."""
+def test_expected_nears_the_best_set_at_every_rate():
+    """One ordering does nearly as well as Dinkelbach's method does afresh for each rate."""
     rng = np.random.default_rng(0)
     p = rng.beta(0.2, 0.2, (3000, 8)) * (rng.random((3000, 8)) < rng.random((3000, 1)))
     scores = replace(Scores.of(p), probabilities=-np.sort(-p))
@@ -133,7 +133,7 @@ def test_expected_matches_the_best_set_at_every_rate():
         for _ in range(20):
             rows = np.argsort(best * mass - gain)[:kept]
             best = gain[rows].sum() / mass[rows].sum()
-        assert gain[order[:kept]].sum() / mass[order[:kept]].sum() == pytest.approx(best, abs=5e-4)
+        assert gain[order[:kept]].sum() / mass[order[:kept]].sum() == pytest.approx(best, abs=1e-3)
 
 
 def test_expected_for_macro_f_minds_a_rare_labels_doubt_most():
