@@ -62,7 +62,8 @@ def options_for_new(training: ReadOptions, paths: Iterable[Path]) -> ReadOptions
     feature columns, they are used, whatever a guess from the new rows alone would have been.
     """
     fresh = ReadOptions(marc_scheme=training.marc_scheme, main_terms=training.main_terms)
-    columns = set(preview(paths, fresh).columns)
+    guess = preview(paths, fresh)
+    columns = set(guess.columns)
     title = (training.title_column,) if training.title_column else ()
     needed = {*title, *(training.text_columns or ()), *(training.feature_columns or ())}
     if not columns or not needed <= columns:
@@ -72,10 +73,13 @@ def options_for_new(training: ReadOptions, paths: Iterable[Path]) -> ReadOptions
             )
         return fresh
     labels = tuple(name for name in training.label_columns or () if name in columns)
+    # Only ARFF leaves its features unnamed. There, a guess could take features for labels.
+    no_labels = () if training.feature_columns is None and training.label_columns else None
     return replace(
         training,
         id_column=training.id_column if training.id_column in columns else None,
-        label_columns=labels or (None if needed or not training.label_columns else ()),
+        label_columns=labels or no_labels,
+        label_separator=guess.options.label_separator or training.label_separator,
         sheet=None,
         encoding=None,
         folder_labels=None,

@@ -63,6 +63,7 @@ class Checks:
         item.title, item.text = _text(item.title), _text(item.text)
         if item.labels:
             item.labels = _labels(item.labels)
+        if item.labels and not self.labels.issuperset(item.labels):
             self.labels.update(item.labels)
             limits.check(len(self.labels), limits.LABELS, "different labels")
         if item.automatic:

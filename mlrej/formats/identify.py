@@ -28,8 +28,7 @@ def identify(file: InputFile, is_among_many: bool) -> str:
         if office := office_format(open_zip(office_content(file), file.name)):
             return "document" if office == "docx" else office
         raise InputError(f"{file.name} is a ZIP file inside another archive. Unpack it first.")
-    # UTF-16 without its zero bytes is near enough to ASCII for a signature.
-    text = head[:_TEXT_START].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    text = _narrow(head[:_TEXT_START])
     if not text.strip():
         raise InputError(f"{file.name} is empty.")
     for name, reader in READERS.items():
@@ -40,12 +39,12 @@ def identify(file: InputFile, is_among_many: bool) -> str:
     if _VOCABULARY.match(text):
         raise InputError(f"{file.name} is a vocabulary, not a collection. Load it as a vocabulary.")
     if by_name == "document" and file.suffix in (".txt", ".md"):
-        return "csv" if _has_header(text) else by_name
+        return "csv" if _is_table(head) else by_name
     is_text = not is_binary(head)
     if by_name in _TRUSTED_SUFFIX or (by_name == "csv" and is_text):
         return by_name
     is_renamed_table = by_name == "workbook" and bool(re.search(rb"[,;\t]", text))
-    if is_text and not text.lstrip().startswith(b"<") and (is_renamed_table or _has_header(text)):
+    if is_text and not text.lstrip().startswith(b"<") and (is_renamed_table or _is_table(head)):
         return "csv"
     known = "; ".join(reader.summary for reader in READERS.values())
     raise InputError(
@@ -64,6 +63,18 @@ def is_binary(head: bytes) -> bool:
     return not is_utf16 and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head)) > 2 + len(head) // 50
 
 
-def _has_header(text: bytes) -> bool:
-    rows = (re.split("[,;\t|]", line) for line in text.decode("latin-1").splitlines()[:10])
-    return any(names.roles(row) > 1 and all(len(c.split()) < 6 for c in row) for row in rows)
+def _is_table(head: bytes) -> bool:
+    """Whether it starts with known column names, or with short ones above rows of their width."""
+    lines = _narrow(head).decode("latin-1").splitlines()[:10]
+    for place, row in enumerate(re.split("[,;\t|]", line) for line in lines):
+        if all(len(cell.split()) < 6 for cell in row):
+            counts = [{line.count(mark) for line in lines[:4]} for mark in ",;\t"]
+            is_regular = len(lines) > 3 and any(len(each) == 1 and min(each) > 1 for each in counts)
+            if names.roles(row) > 1 or (place == 0 and is_regular):
+                return True
+    return False
+
+
+def _narrow(head: bytes) -> bytes:
+    """UTF-16 without its zero bytes is near enough to ASCII to be recognised."""
+    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")

@@ -102,22 +102,15 @@ def guess_layout(
         title = take(_filled_first(free, names.TITLE + names.NAME)[:1])
     if options.text_columns is None:
         named = names.called(free, names.TEXT)
-        text = take(n for n in named if not _repeats(table[n], labels) and not _is_code(table[n]))
+        text = take(name for name in named if _is_as_named(table[name], labels))
 
     numeric = [name for name, column in free.items() if _is_measure(column)]
-    measures = sum(not table[name].is_marks for name in numeric)
     vectors = [name for name in names.called(free, names.FEATURES) if _is_vectors(table[name])]
-    titled = any(names.key(name) not in names.NAME or table[name].words >= 4 for name in title)
-    prose = _prose(free, labels, 8 if titled else 3) if options.text_columns is None else []
-    worded = any(table[name].cells for name in text) or ((titled or prose) and measures < 10)
-    is_numeric = bool(features) or (
-        options.feature_columns is None
-        and file_column is None
-        and (
-            bool(vectors)
-            or (bool(numeric) and not worded and (measures or (len(numeric) > 3 and not title)) > 0)
-        )
-    )
+    is_numeric = bool(features)
+    if options.feature_columns is None and file_column is None:
+        has_text = any(table[name].cells for name in text)
+        titles = [table[name] for name in title]
+        is_numeric = bool(vectors) or (not has_text and _is_mainly_numbers(free, numeric, titles))
     if options.label_columns is None and not labels:
         labels = take(_marks(free, numeric if is_numeric and not vectors else None))
         labels = labels or take(_listed_labels(free, alone=file_column is not None))
@@ -248,11 +241,27 @@ def _repeats(column: Column, labels: tuple[str, ...]) -> bool:
         words = re.findall(r"\w+", as_text(row.get(column.name))[:500].lower())
         if told and words:
             verdicts.append(sum(word in told for word in words) > 0.6 * len(words))
-    return names.key(column.name) != "text" and sum(verdicts) > max(2, 0.8 * len(verdicts))
+    return sum(verdicts) > max(2, 0.8 * len(verdicts))
 
 
-def _is_code(column: Column) -> bool:
-    return names.key(column.name) != "text" and column.is_numeric
+def _is_as_named(column: Column, labels: tuple[str, ...]) -> bool:
+    """A "content" may be a measurement, and a "description" that of the label."""
+    if names.key(column.name) in ("text", "abstract"):
+        return True
+    is_numbers = column.is_numeric and any(map(looks_numeric, column.values))
+    return not is_numbers and not _repeats(column, labels)
+
+
+def _is_mainly_numbers(free: dict[str, Column], numeric: list[str], titles: list[Column]) -> bool:
+    """Tell measurements with a name from a list of books with their years and prices."""
+    measures = sum(
+        not free[name].is_marks and not names.ABOUT_THE_BOOK.search(names.key(name))
+        for name in numeric
+    )
+    has_title = any(names.key(each.name) in names.TITLE or each.words >= 3 for each in titles)
+    if has_title or _prose(free, (), 3):
+        return measures >= 10 and len(numeric) >= 0.8 * len(free)
+    return measures > len(titles) or (len(numeric) > 3 and not titles)
 
 
 def _is_measure(column: Column) -> bool:

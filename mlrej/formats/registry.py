@@ -32,7 +32,7 @@ _COMMENTS = rb"(?:\s*+(?:[%#]|```)[^\r\n]*+)*+\s*+"
 
 # fmt: off
 READERS = {
-    "photo": Reader("Images", "photos:load", "item", ".jpg .jpeg .jfif .png .tif .tiff .webp .gif .bmp .avif .jp2 .heic", rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|GIF8[79]a"),
+    "photo": Reader("Images", "photos:load", "item", ".jpg .jpeg .jfif .png .tif .tiff .webp .gif .bmp .avif .jp2 .heic .heif", rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|GIF8[79]a|....ftyp(hei|mif1|avif)"),
     "document": Reader("Documents (PDF, DOCX, text)", "documents:load", "item", ".pdf .docx .txt .md", rb"%PDF-"),
     "workbook": Reader("Workbook (XLSX, XLS, ODS)", "workbook:table", "table", ".xlsx .xlsm .xls .ods", rb"\xd0\xcf\x11\xe0"),
     "parquet": Reader("Parquet", "parquet:table", "table", ".parquet", rb"PAR1[\0\x15]"),

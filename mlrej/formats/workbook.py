@@ -53,7 +53,7 @@ def _sheets(content: BytesIO, name: str) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(content)
+        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {each: book.get_sheet_by_name(each) for each in shown}
     except (KeyboardInterrupt, SystemExit):

@@ -10,7 +10,8 @@ from mlrej.errors import InputError
 
 HEADER = "@RELATION r\n@attribute x real\n@attribute y {0,1}\n@attribute z numeric\n"
 LABELS = "@attribute 'sea, open' {0,1}\n@attribute town {0, 1}\n@data\n"
-XML = '<labels xmlns="http://mulan.sourceforge.net/labels"><label name="b"><label name="d"/></label></labels>'
+XML = """<labels xmlns="http://mulan.sourceforge.net/labels">
+<label name="b"><label name="d"/></label></labels>"""
 ALL_BINARY = "".join(f"@attribute {name} {{0,1}}\n" for name in "abcd") + "@data\n{0 1,3 1}\n"
 
 

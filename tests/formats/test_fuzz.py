@@ -31,19 +31,25 @@ SPICE = [
 TEXTS = {
     "a.csv": 'Title row\n\nid,title,text,labels\n1,T,"a, ""b""\nc",A|B\n2,U,d,"[\'C\']"\n',
     "numbers.csv": "x;y;a;b\n1,5;2;1;0\n-3;4e2;0;1\n5;6;1;1\n",
-    "vectors.jsonl": '{"features": [1, 2], "labels": {"A": 1}}\n{"features": {"3": 1}, "labels": [{"uri": "u"}]}\n',
+    "vectors.jsonl": '{"features": [1, 2], "labels": {"A": 1}}\n'
+    '{"features": {"3": 1}, "labels": [{"uri": "u"}]}\n',
     "a.json": '{"data": [{"id": 1, "text": ["a"], "metadata": {"title": "T"}, "tags": "A, B"}]}',
-    "a.arff": "@relation 'r -C -1'\n@attribute s string\n@attribute x real\n@attribute c {a,'b c'}\n"
+    "a.arff": "@relation 'r -C -1'\n@attribute s string\n@attribute x real\n"
+    "@attribute c {a,'b c'}\n"
     "@attribute l {0,1}\n@data\n'q',1.5,a,1\n{1 2,2 'b c'}\n",
     "a.svm": "0,2 1:0.5 7:1.25\n 4:1\n1 qid:2 3:1 # c\n",
-    "a.bib": "@string{j={N}}\n@book{k,title={Caf{\\'e} $\\frac{a}{b}$},keywords={A, B},journal=j}\n",
+    "a.bib": "@string{j={N}}\n"
+    "@book{k,title={Caf{\\'e} $\\frac{a}{b}$},keywords={A, B},journal=j}\n",
     "a.tsv": "Old coins\t<http://a/1> <http://a/2>\nNew\t\n",
     "vocabulary.csv": "uri,label_en,synonyms\nhttp://a/1,Art,a|b\n",
-    "vocabulary.ttl": '@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n<a:1> s:prefLabel "A"@en; s:broader <a:1> .',
+    "vocabulary.ttl": "@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n"
+    '<a:1> s:prefLabel "A"@en; s:broader <a:1> .',
 }
 XMP = (
-    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:dc="http://purl.org/dc/elements/1.1/">'
-    "<rdf:Description><dc:subject><rdf:Bag><rdf:li>sea</rdf:li></rdf:Bag></dc:subject></rdf:Description></rdf:RDF>"
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+    'xmlns:dc="http://purl.org/dc/elements/1.1/">'
+    "<rdf:Description><dc:subject><rdf:Bag><rdf:li>sea</rdf:li></rdf:Bag>"
+    "</dc:subject></rdf:Description></rdf:RDF>"
 )
 WRITTEN = ["csv", "xlsx", "jsonl", "marc", "marcxml", "ris", "annif"]
 LABELS = (Assignment("Café", "automatic", 0.5, "http://a/1"), Assignment("B--c", "added"))

@@ -82,7 +82,8 @@ def test_bibtex(save, load):
         ("a.csv", 'text,subject_uris\n"""Old"" coins",http://a/1 http://a/2\nNew,\n'),
         (
             "a.jsonl",
-            '{"text": "\\"Old\\" coins", "subjects": [{"uri": "http://a/1"}, {"uri": "http://a/2"}]}\n{"text": "New"}',
+            '{"text": "\\"Old\\" coins", '
+            '"subjects": [{"uri": "http://a/1"}, {"uri": "http://a/2"}]}\n{"text": "New"}',
         ),
         ("a.zip", {"1.txt": '"Old" coins', "1.key": "<http://a/1>\n<http://a/2>", "2.txt": "New"}),
     ],

@@ -276,6 +276,21 @@ def test_counts_that_start_with_zeros_are_not_labels(save, load):
     assert (items[-1].labels, items[-1].features.values.tolist()) == (("b",), [7, 2.5])
 
 
+def test_a_numeric_table_needs_no_suffix(save, load):
+    assert load(save("numbers.txt", NUMERIC))[0][0].labels == ("sea",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Year,Pages,Subjects\nDune,1965,412,Deserts\nEmma,1815,474,Marriage\n",
+        "Title;Abstract;Pages;Price\nT;NA;1;2\nU;x;3;4\n",
+    ],
+)
+def test_books_with_numbers_are_not_feature_rows(save, load, text):
+    assert [item.kind for item in load(save("a.csv", text))[0]] == ["text", "text"]
+
+
 def test_a_doubtful_comma_is_not_guessed(save, load):
     with pytest.raises(InputError, match="1,234 could mark decimals or thousands"):
         load(save("a.csv", "x;y;labels\n1,234;5;A\n"))
