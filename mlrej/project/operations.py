@@ -53,11 +53,7 @@ class _UndoAnswers(_Operation, tag="undo answers"):
 
 def carry_out(project: Project, sent: dict[str, Any], person: str) -> None:
     """Store one operation as a browser sent it, or raise why it never can be."""
-    try:
-        operation = msgspec.convert(sent, _Tag | _Undo | _Skip | _Flag | _Answers | _UndoAnswers)
-    except msgspec.ValidationError as error:
-        raise InputError(f"The server did not understand this ({error}).") from error
-    match operation:
+    match understood(sent, _Tag | _Undo | _Skip | _Flag | _Answers | _UndoAnswers):
         case _Tag(id_, item, labels, suggested, model, seconds):
             if not project.tags.stored(id_):
                 _refuse_retired(project, labels)
@@ -73,6 +69,13 @@ def carry_out(project: Project, sent: dict[str, Any], person: str) -> None:
             project.questions.save(NewAnswers(id_, label, given, model, seconds), person)
         case _UndoAnswers(id_, undoes):
             project.questions.undo(id_, undoes, person)
+
+
+def understood(sent: object, kind: Any) -> Any:
+    try:
+        return msgspec.convert(sent, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The server did not understand this ({error}).") from error
 
 
 def _refuse_retired(project: Project, labels: list[str]) -> None:

@@ -70,6 +70,7 @@ class Questions:
                 "INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, ?, 0)",
                 ((label, item, batch, p, likely) for label, (item, p, likely) in questions),
             )
+            self._mark()
 
     def lease(
         self, person: str = "", held: Sequence[tuple[str, Sequence[int]]] = (), size: int = 3
@@ -162,11 +163,13 @@ class Questions:
                 by_item[item][known[label].name] = Answer(item, bool(yes), bool(suggested))
         return dict(by_item)
 
-    def _mark(self, screen: int) -> None:
+    def _mark(self, screen: int | None = None) -> None:
+        """Set `done` for the items of one screen, or of all."""
+        only, values = ("WHERE screen = ?", [screen]) if screen else ("", [])
         self._db.run(
             "UPDATE questions SET done = EXISTS (SELECT 1 FROM standing_answers AS given "
             "JOIN labels ON labels.id = given.label WHERE given.item = questions.item "
             "AND coalesce(merged_into, labels.id) = questions.label) "
-            "WHERE item IN (SELECT item FROM answers WHERE screen = ?)",
-            screen,
+            f"WHERE item IN (SELECT item FROM answers {only})",
+            *values,
         )

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from mlrej.errors import MlrejError
 from mlrej.project.cards import cards, screen_card
 from mlrej.project.database import StorageError
-from mlrej.project.operations import Number, carry_out
+from mlrej.project.operations import Number, carry_out, understood
 from mlrej.project.project import Project
 
 # Alone, a deep buffer carries the work through a restart of the server. In a team it would keep
@@ -15,6 +15,8 @@ from mlrej.project.project import Project
 _ITEMS_ALONE, _ITEMS_IN_TEAM = 250, 6
 _SCREENS_ALONE, _SCREENS_IN_TEAM = 8, 2
 _MOST = Meta(max_length=1000)
+# Not one union: msgspec 0.23 crashes on a bounded number joined with a fixed tuple.
+_ROWS, _SCREENS = tuple[Number, ...], tuple[tuple[str, tuple[Number, ...]], ...]
 
 
 class Message(Struct):
@@ -23,7 +25,7 @@ class Message(Struct):
     """Whose operations the browser takes these to be. It is only ever compared."""
     want: Literal["items", "screens", "nothing"] | None = None
     """ "nothing" hands back the leases; None leaves them alone."""
-    held: Annotated[tuple[Number | tuple[str, tuple[Number, ...]], ...], _MOST] = ()
+    held: Annotated[tuple[Any, ...], _MOST] = ()
     """The work that the browser has already: rows, or the label and rows of each screen."""
     stamp: str = ""
     """From the answer that `held` came with."""
@@ -33,9 +35,10 @@ def sync(project: Project, message: Message, person: str) -> dict[str, Any]:
     """Whatever the answer lists as stored is on the disk. A `StorageError` stores nothing."""
     answer: dict[str, Any] = {"stored": [], "refused": []}
     stamp = _stamp(project)
-    known = message.held if message.stamp == stamp else ()
+    held = understood(message.held, _SCREENS if message.want == "screens" else _ROWS)
+    known = held if message.stamp == stamp else ()
     # After a new cut, the queue's new order holds for all but the work on the screen.
-    held = known or message.held[:1]
+    held = known or held[:1]
     with project.db.writing():
         for sent in message.operations:
             try:
@@ -49,12 +52,10 @@ def sync(project: Project, message: Message, person: str) -> dict[str, Any]:
         if message.want:
             project.queue.release(person)
         if message.want == "items":
-            rows = [each for each in held if isinstance(each, int)]
-            items = project.queue.lease(person, rows, _ITEMS_IN_TEAM if person else _ITEMS_ALONE)
+            items = project.queue.lease(person, held, _ITEMS_IN_TEAM if person else _ITEMS_ALONE)
         elif message.want == "screens":
-            grids = [each for each in held if isinstance(each, tuple)]
             size = _SCREENS_IN_TEAM if person else _SCREENS_ALONE
-            screens = project.questions.lease(person, grids, size)
+            screens = project.questions.lease(person, held, size)
         else:
             return answer
     answer |= {"stamp": stamp, "vocabulary": project.labels.version}

@@ -5,30 +5,29 @@ from typing import Any
 import anyio
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from mlrej.errors import InputError, LimitError
+from mlrej.errors import InputError
 from mlrej_ui.access import Viewer
 from mlrej_ui.routes import project_of, route, whole_number
 
-_LONGEST_MESSAGE = 16 * 2**20
 # Explanations take turns, so that they never crowd out a save.
 _EXPLAINING = anyio.CapacityLimiter(1)
 
 
 async def sync(request: Request, viewer: Viewer) -> Response:
-    from mlrej.project.database import StorageError
     from mlrej.project.next_step import next_step
     from mlrej.project.sync import Message, sync
 
     try:
-        message = msgspec.json.decode(await _body(request), type=Message)
-    except (msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect) as error:
+        message = msgspec.json.decode(await request.body(), type=Message)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"The server did not understand this ({error}).") from error
     if message.person not in (None, viewer.person):
-        return _json({"error": "Someone else is now signed in on this browser."}, 409)
+        raise HTTPException(409, "Someone else is now signed in on this browser.")
 
     def exchange() -> dict[str, Any]:
         project = project_of(request, viewer)
@@ -37,10 +36,7 @@ async def sync(request: Request, viewer: Viewer) -> Response:
             answer["next"] = next_step(project)
         return answer
 
-    try:
-        return _json(await run_in_threadpool(exchange))
-    except StorageError as error:
-        return _json({"error": str(error)}, 503)
+    return _json(await run_in_threadpool(exchange))
 
 
 async def vocabulary(request: Request, viewer: Viewer) -> Response:
@@ -79,18 +75,9 @@ async def why(request: Request, viewer: Viewer) -> Response:
     return _json(await anyio.to_thread.run_sync(why, project, row, limiter=_EXPLAINING))
 
 
-async def _body(request: Request) -> bytearray:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _LONGEST_MESSAGE:
-            raise LimitError("The message is too long.")
-    return body
-
-
-def _json(value: object, status: int = 200) -> Response:
+def _json(value: object) -> Response:
     headers = {"Cache-Control": "no-store"}
-    return Response(msgspec.json.encode(value), status, headers, "application/json")
+    return Response(msgspec.json.encode(value), headers=headers, media_type="application/json")
 
 
 ROUTES: list[Route] = [

@@ -1,0 +1,42 @@
+// The keys of each kind of work.
+
+import { h } from "./dom.js";
+
+const READING = [
+  ["+  −", "Zoom a picture. So do the wheel and a click"],
+  ["Shift arrows", "Move about in a zoomed picture"],
+  ["PgUp  PgDn", "Scroll a long text"],
+];
+
+const KEYS = {
+  items: [
+    ["Enter", "Save the ticked labels and go to the next item"],
+    ["1–9", "Tick or untick a label"],
+    ["0", "No label applies"],
+    ["letters", "Search all labels; Enter ticks the highlighted one"],
+    ["Space", "Start a search that begins with a digit or a sign"],
+    ["↑  ↓", "Move through the labels; Space then ticks"],
+    ["→", "Skip the item for now"],
+    ["←", "Go back through your tagged items; Esc returns"],
+    ["<", "List and search your tagged items"],
+    ["Ctrl Z", "Undo the last tag"],
+    ["!", "Flag the item with a note"],
+    ["*", "Show or hide why"],
+    ...READING,
+  ],
+  screens: [
+    ["Enter", "Confirm the screen: ticked means yes, unticked means no"],
+    ["arrows", "Move from item to item"],
+    ["Space", "Tick or untick"],
+    ["A  N", "Tick all, or none"],
+    ["O", "Open the item in full, or close it"],
+    ["Ctrl Z", "Undo the last screen"],
+    ...READING,
+  ],
+};
+
+export function keyHelp(want) {
+  const row = ([keys, meaning]) =>
+    h("div", {}, h("dt", {}, keys.split("  ").map((key) => h("kbd", {}, key))), h("dd", {}, meaning));
+  return h("dl", { class: "keys" }, KEYS[want].map(row));
+}
