@@ -15,7 +15,8 @@ from mlrej.formats.filenames import FileFinder
 from mlrej.formats.files import InputFile
 from mlrej.formats.labelcells import as_text
 from mlrej.formats.reading import Reading
-from mlrej.formats.table import Table, read_table
+from mlrej.formats.table import Table
+from mlrej.formats.tableitems import read_table
 from mlrej.formats.xmp import PATH_COLUMN
 
 Load = Callable[[InputFile, InputFile | None, Reading], Item]

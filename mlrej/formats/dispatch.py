@@ -17,7 +17,8 @@ from mlrej.formats.files import InputFile
 from mlrej.formats.identify import LABEL_LIST, SIDECAR, identify
 from mlrej.formats.reading import Reading
 from mlrej.formats.registry import READERS
-from mlrej.formats.table import PREVIEW_ROWS, read_table
+from mlrej.formats.table import PREVIEW_ROWS
+from mlrej.formats.tableitems import read_table
 
 _ABOUT_THE_DATA = re.compile(
     r"(^|/)(read_?me|licen[cs]e|copying|source|citation)(\.txt|\.md)?$", re.I

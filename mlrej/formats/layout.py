@@ -107,7 +107,8 @@ def guess_layout(
     numeric = [name for name, column in free.items() if _is_measure(column)]
     vectors = [name for name in names.called(free, names.FEATURES) if _is_vectors(table[name])]
     is_numeric = bool(features)
-    if options.feature_columns is None and file_column is None:
+    only_labels = bool(id_) and not labels and len(_marks(free, None)) == len(free)
+    if options.feature_columns is None and file_column is None and not only_labels:
         has_text = any(table[name].cells for name in text)
         titles = [table[name] for name in title]
         is_numeric = bool(vectors) or (not has_text and _is_mainly_numbers(free, numeric, titles))

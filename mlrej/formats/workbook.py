@@ -53,9 +53,9 @@ def _sheets(content: BytesIO, name: str) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(content)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {each: book.get_sheet_by_name(each) for each in shown}
+        sheets = {each: book.get_sheet_by_name(each, load_merged_cells=False) for each in shown}
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the Rust parser is not an Exception.

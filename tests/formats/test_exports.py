@@ -77,7 +77,7 @@ def test_photos_come_back_with_their_export(tmp_path, save, load, picture, name)
 @pytest.mark.parametrize("name", TABLES)
 def test_original_columns_and_long_texts_come_back(tmp_path, load, name):
     columns = {"status": "lost", "labels": "theirs", "=cmd": "'=x", "Summary": "-5", "m": "@a\nb"}
-    items = documents(columns=columns, text="A line.\n😀" * 5000)
+    items = documents(columns=columns, text="A\x03 _x000D_.\n😀" * 5000)
     write(name, lambda: results(items), path := tmp_path / "out")
     for item in load(path)[0]:
         assert (item.columns, item.text) == (columns, items[0].text)

@@ -291,6 +291,13 @@ def test_books_with_numbers_are_not_feature_rows(save, load, text):
     assert [item.kind for item in load(save("a.csv", text))[0]] == ["text", "text"]
 
 
+@pytest.mark.parametrize("text", ["id,labels\n1,a|c\n", "id,a,b,c,d\n1,1,0,1,0\n"])
+def test_ids_and_labels_alone(save, load, text):
+    (item,), report = load(save("a.csv", text))
+    assert (item.kind, item.text, item.labels) == ("text", "", ("a", "c"))
+    assert "IDs and labels only" in report.notes[0]
+
+
 def test_a_doubtful_comma_is_not_guessed(save, load):
     with pytest.raises(InputError, match="1,234 could mark decimals or thousands"):
         load(save("a.csv", "x;y;labels\n1,234;5;A\n"))
@@ -334,8 +341,8 @@ def test_a_preview_can_be_corrected(save):
     assert seen(read([path], options)) == EXPECTED
     changed = preview([path], ReadOptions(label_columns=("shelf",), text_columns=()))
     assert (changed.items[0].labels, changed.items[0].text) == (("A 1",), "")
-    unusable = preview([save("b.csv", "id,labels\n1,A\n")])
-    assert unusable.columns == ["id", "labels"]
+    unusable = preview([save("b.csv", "file,labels\n1.jpg,A\n")])
+    assert unusable.columns == ["file", "labels"]
     assert "No column of b.csv" in unusable.problem
 
 

@@ -1,0 +1,106 @@
+"""One row of a table as an item."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import orjson
+
+from mlrej.collection import FeatureRow, Item
+from mlrej.formats import names
+from mlrej.formats.labelcells import BLANK, NO, YES, as_text, labels_in
+from mlrej.formats.layout import Layout, Row
+from mlrej.formats.numbers import decimal_mark, feature_row
+from mlrej.formats.reading import Reading
+from mlrej.formats.table import Table
+
+FEATURES_KEPT_AS_COLUMNS = 50
+
+
+class RowConverter:
+    """Turns a row into an item. Raises ValueError with the reason if it cannot."""
+
+    def __init__(self, table: Table, layout: Layout, reading: Reading) -> None:
+        self.layout, self.reading = layout, reading
+        # JSON objects may leave a key out for as long as they have no value for it.
+        usual = {
+            name for name in ("id", "title", "text") if table.ragged and name not in table.columns
+        }
+        self.id = layout.id_column or ("id" if "id" in usual else None)
+        self.title = layout.title_column or ("title" if "title" in usual else None)
+        self.texts = layout.text_columns or (("text",) if "text" in usual else ())
+        self.used = {self.id, self.title, *self.texts, *layout.label_columns}
+        self.is_vector = (
+            bool(names.called(layout.feature_columns, names.FEATURES))
+            and len(layout.feature_columns) == 1
+        )
+        if self.is_vector or len(layout.feature_columns) > FEATURES_KEPT_AS_COLUMNS:
+            self.used.update(layout.feature_columns)
+        self.decimal = "."
+        if not self.is_vector:
+            cells = [
+                as_text(row.get(n)).strip() for row in table.sample for n in layout.feature_columns
+            ]
+            if any("," in cell for cell in cells):
+                self.decimal = decimal_mark(cells, table.name)
+        self.width: int | None = None
+
+    def item(self, row: dict[Any, Any], number: int) -> Item:
+        id_ = as_text(row.get(self.id)).strip()
+        if len(self.texts) == 1:
+            text = _words(row.get(self.texts[0]))
+        else:
+            text = "\n\n".join(filter(None, [_words(row.get(name)) for name in self.texts]))
+        item = Item(id_ or str(number), _words(row.get(self.title)), text, numbered=not id_)
+        item.labels = self._marked(row) if self.layout.marks else self._listed(row)
+        if self.layout.feature_columns:
+            item.features = self._features(row)
+        if not self.used.issuperset(row):
+            item.columns = {
+                name: as_text(cell) for name, cell in row.items() if name not in self.used
+            }
+        return item
+
+    def _listed(self, row: Row) -> tuple[str, ...] | None:
+        labels = None
+        for name in self.layout.label_columns:
+            cell = row.get(name)
+            if (found := labels_in(cell, self.layout.label_separator)) is not None:
+                labels = (labels or ()) + found
+            if found and type(cell) is list and type(cell[0]) is dict:
+                for label, given in zip(found, cell, strict=True):
+                    if isinstance(given, dict) and given.get("uri") != label:
+                        self.reading.link(label, as_text(given.get("uri")))
+        return labels
+
+    def _marked(self, row: Row) -> tuple[str, ...] | None:
+        labels, answered = [], False
+        for name in self.layout.label_columns:
+            mark = as_text(row.get(name)).strip().lower()
+            if mark in YES:
+                labels.append(name)
+            elif mark in BLANK:
+                continue
+            elif mark not in NO:
+                raise ValueError(f"'{mark[:40]}' under {name} is neither 1 nor 0")
+            answered = True
+        return tuple(labels) if answered else None
+
+    def _features(self, row: Row) -> FeatureRow:
+        cells: Any = [row.get(name) for name in self.layout.feature_columns]
+        if self.is_vector:
+            cells = orjson.loads(cells[0]) if isinstance(cells[0], str) and cells[0] else cells[0]
+            if isinstance(cells, dict):
+                return feature_row(list(cells.values()), list(cells), self.reading.report)
+            if not isinstance(cells, list) or not cells:
+                raise ValueError("its features are not a list of numbers")
+            self.width = self.width or len(cells)
+            if len(cells) != self.width:
+                raise ValueError(f"it has {len(cells)} features, and the first row {self.width}")
+        return feature_row(cells, None, self.reading.report, self.decimal)
+
+
+def _words(cell: Any) -> str:
+    if type(cell) is str:
+        return cell.strip()
+    return "\n".join(map(as_text, cell)) if isinstance(cell, list) else as_text(cell)
