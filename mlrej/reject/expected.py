@@ -56,7 +56,7 @@ class Expected(Measure):
         present = 1 - np.exp(-mass / (1 + self.beta**2))
         usual = ratio(present @ ratio(gain, mass), present.sum())
         f = (gain + _PRIOR * usual) / (mass + _PRIOR)
-        return ratio([np.ones_like(f), -f], mass + _PRIOR).ravel()
+        return np.asarray(np.concatenate([1 / (mass + _PRIOR), -f / (mass + _PRIOR)]))
 
     def _reliability(self, scores: Scores, chosen: Mask) -> Floats:
         margins = self._terms(scores, chosen) @ self.weights_ - self.cuts_
