@@ -103,7 +103,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--collections", nargs="+", default=["scene", "yeast", *PICTURES])
     parser.add_argument("--peer")
-    parser.add_argument("--pictures", type=int, default=200)
+    parser.add_argument("--pictures", type=int, default=500)
     options = parser.parse_args()
     for part in options.parts:
         parts[part](options)

@@ -67,10 +67,11 @@ class KernelRidge(Storable):
         rows = rows_of(views, landmarks)
         self.landmarks_ = [kernel.distance.encode(rows) for kernel in self.kernels_]
         progress("Training", 0.3)
-        K = self._kernel(views, landmarks)
+        groups = groups_of(folds)
         if size < n:
-            return self._fit_landmarks(views, Y, groups_of(folds), K, span(progress, 0.3, 1))
-        self.weights_, held_out = solve_exactly(K, Y.toarray(), self.ridge_, groups_of(folds))
+            return self._fit_landmarks(views, Y, groups, landmarks, span(progress, 0.3, 1))
+        K = self._kernel(views, landmarks)
+        self.weights_, held_out = solve_exactly(K, Y.toarray(), self.ridge_, groups)
         return Scores.of(2 * held_out - 1, self.keep)
 
     def scores(self, views: Sequence[Any]) -> Scores:
@@ -81,14 +82,16 @@ class KernelRidge(Storable):
         views: Sequence[Any],
         Y: LabelMatrix,
         groups: list[Ints],
-        K: Floats,
+        landmarks: Ints,
         progress: Progress,
     ) -> Scores:
-        sums = LandmarkSums(K, self.ridge_, Y.shape[1])
+        sums = LandmarkSums(self._kernel(views, landmarks), self.ridge_, Y.shape[1])
         for fold, group in enumerate(groups):
             progress("Training", 0.7 * fold / len(groups))
             pieces = np.array_split(group, len(group) // CHUNK + 1)
-            sums.add_fold((self._kernel(views, rows), Y[rows]) for rows in pieces)
+            sums.add_fold(
+                (self._kernel(views, rows), Y[rows], np.isin(rows, landmarks)) for rows in pieces
+            )
         parts = []
         for fold, group in enumerate(groups):
             progress("Training", 0.7 + 0.3 * fold / len(groups))

@@ -55,10 +55,22 @@ def test_with_every_row_a_landmark_the_fit_is_the_exact_one():
     K, groups = np.exp(-cdist(X, X) / 5), groups_of(folds)
     sums = LandmarkSums(K, 0.1, 3)
     for group in groups:
-        sums.add_fold((K[rows], label_matrix(Y[rows])) for rows in np.array_split(group, 2))
+        halves = np.array_split(group, 2)
+        sums.add_fold((K[rows], label_matrix(Y[rows]), rows >= 0) for rows in halves)
     weights, held_out = solve_exactly(K, Y, 0.1, groups)
     assert K @ sums.weights() == pytest.approx(K @ weights, abs=0.01)
     assert K[groups[2]] @ sums.weights(without=2) == pytest.approx(held_out[groups[2]], abs=0.01)
+
+
+def test_landmarks_lose_little_where_the_ridge_is_small():
+    (X, Y, folds), size = problem(), 180
+    K, groups = np.exp(-cdist(X, X) / 10), groups_of(folds)
+    sums = LandmarkSums(K[:size, :size], 0.003, 3)
+    for rows in groups:
+        sums.add_fold([(K[rows, :size], label_matrix(Y[rows]), rows < size)])
+    errors = [K[rows, :size] @ sums.weights(fold) - Y[rows] for fold, rows in enumerate(groups)]
+    exact = solve_exactly(K, Y, 0.003, groups)[1] - Y
+    assert np.square(np.vstack(errors)).mean() < 1.1 * np.square(exact).mean()
 
 
 def test_ranked_distance_is_city_block_on_ranks_with_ties():
