@@ -1,7 +1,7 @@
 """Labelling a stream of items in bounded memory."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,20 +11,37 @@ from mlrej.progress import Progress, silent
 from mlrej.reject.plans import Plan
 from mlrej.scores import Decisions, Scores
 
+if TYPE_CHECKING:
+    from mlrej.cluster import Cluster
+
 _CHUNK = 4096
-_PHOTO_CHUNK = 128
+_PHOTO_CHUNK = 32
 
 
 def score_all(
-    model: Model, items: Iterable[Item], progress: Progress = silent, total: int = 0
+    model: Model,
+    items: Iterable[Item],
+    progress: Progress = silent,
+    total: int = 0,
+    cluster: "Cluster | None" = None,
 ) -> tuple[list[str], Scores]:
-    """The items' IDs and scores. Only one chunk of items is held at a time."""
+    """The items' IDs and scores. Only a few chunks of items are held at a time.
+
+    A cluster is given the very chunks that this machine would score, so the results are the same.
+    """
     ids: list[str] = []
-    parts = []
-    for chunk in chunks(items, _PHOTO_CHUNK if model.kind_ == "image" else _CHUNK):
-        progress(f"Labelled {len(ids):,} items", len(ids) / total if total else 0)
-        parts.append(model.scores(chunk))
-        ids += (item.id for item in chunk)
+
+    def noted() -> Iterator[list[Item]]:
+        for chunk in chunks(items, _PHOTO_CHUNK if model.kind_ == "image" else _CHUNK):
+            ids.extend(item.id for item in chunk)
+            yield chunk
+
+    parts, done = [], 0
+    progress("Labelling", 0)
+    for part in cluster.score(model, noted()) if cluster else map(model.scores, noted()):
+        parts.append(part)
+        done += len(part)
+        progress(f"Labelled {done:,} items", done / total if total else 0)
     return ids, Scores.concatenate(parts) if parts else model.scores([])
 
 

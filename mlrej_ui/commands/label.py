@@ -1,5 +1,6 @@
 """`mlrej label`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,16 @@ from mlrej_ui.commands import options, scores, terminal
 @options.model_options
 @scores.option
 @options.read_options
-def label(train: Path, new: Path, output: Path, **given: Any) -> None:
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Score NEW on this Dask cluster, such as tcp://HOST:8786. Needs mlrej[cluster].",
+)
+def label(train: Path, new: Path, output: Path, scheduler: str | None, **given: Any) -> None:
     """Train on TRAIN and label NEW, ignoring any labels in NEW."""
     import orjson
 
-    from mlrej import batch
+    from mlrej import batch, cluster
     from mlrej.atomic import replacing
     from mlrej_ui.commands.run import Run
 
@@ -29,9 +35,10 @@ def label(train: Path, new: Path, output: Path, **given: Any) -> None:
     run = Run(given)
     if run.needs_truth:
         raise InputError("The oracle needs the true labels. Use it with `mlrej evaluate`.")
-    model = run.train(run.read_labelled(train))
-    with terminal.progress_bar() as show:
-        ids, scored = batch.score_all(model, run.read(new), show)
+    with nullcontext() if scheduler is None else cluster.connect(scheduler) as workers:
+        model = run.train(run.read_labelled(train))
+        with terminal.progress_bar() as show:
+            ids, scored = batch.score_all(model, run.read(new), show, cluster=workers)
     decisions = model.decider_.decide(scored)
     plan = run.plan(decisions)
     with replacing(output) as partial, partial.open("wb") as file:
