@@ -10,7 +10,7 @@ from secrets import token_hex
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block succeeds."""
-    if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
+    if path.parent == Path("/dev") or path.is_fifo():  # Such as /dev/stdout, never to be replaced.
         yield path
         return
     path = path.resolve()
