@@ -15,11 +15,13 @@ class FileFinder:
         self.files = files
         self.by_origin: dict[Path | None, list[InputFile]] = defaultdict(list)
         self._by_ending: dict[str, list[InputFile]] = defaultdict(list)
-        """Under its whole path and its last three, two and one parts, suffix or no suffix."""
+        """By name, suffix or no suffix. Where that is not enough, also by more of the path."""
         for file in files:
             self.by_origin[file.origin].append(file)
-            name = file.name.casefold()
-            for ending in {*_endings(name), *_endings(posixpath.splitext(name)[0])}:
+            for name in _spellings(file):
+                self._by_ending[posixpath.basename(name)].append(file)
+        for file in {each: 0 for same in self._by_ending.values() if same[1:] for each in same}:
+            for ending in {e for name in _spellings(file) for e in _endings(name) if "/" in e}:
                 self._by_ending[ending].append(file)
 
     def namesakes(self, file: InputFile) -> list[InputFile]:
@@ -48,3 +50,8 @@ class FileFinder:
 def _endings(path: str) -> list[str]:
     parts = path.split("/")
     return list(dict.fromkeys([path, *("/".join(parts[-count:]) for count in (3, 2, 1))]))
+
+
+def _spellings(file: InputFile) -> set[str]:
+    name = file.name.casefold()
+    return {name, posixpath.splitext(name)[0]}

@@ -60,7 +60,7 @@ def is_binary(head: bytes) -> bool:
     is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or bool(
         re.match(rb"\0?([^\0]\0){4}", head)
     )
-    return not is_utf16 and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head)) > 2 + len(head) // 50
+    return not is_utf16 and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:128])) > 3
 
 
 def _is_table(head: bytes) -> bool:

@@ -223,11 +223,9 @@ def _marc8(text: str) -> bytes:
     """Accents come before their letter. What MARC-8's Latin set lacks is written `&#x0416;`."""
     encoded = bytearray()
     for character in unicodedata.normalize("NFC", text):
-        letter, *accents = (
-            character if character in _ANSEL else unicodedata.normalize("NFD", character)
-        )
-        parts = [*accents, letter]
-        if not unicodedata.combining(letter) and all(c.isascii() or c in _ANSEL for c in parts):
+        apart = character if character in _ANSEL else unicodedata.normalize("NFD", character)
+        parts = apart[1:] + apart[0]
+        if not unicodedata.combining(apart[0]) and all(c.isascii() or c in _ANSEL for c in parts):
             encoded += bytes(_ANSEL.get(c) or ord(c) for c in parts)
         else:
             encoded += f"&#x{ord(character):04X};".encode()

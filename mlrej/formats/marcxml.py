@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from io import BytesIO
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
 import pymarc
 
@@ -12,7 +11,7 @@ from mlrej.errors import InputError
 from mlrej.formats import limits
 from mlrej.formats.files import BLOCK, InputFile
 from mlrej.formats.marc import Records, items
-from mlrej.formats.markup import elements, local_name, xml_text
+from mlrej.formats.markup import local_name, xml_text
 from mlrej.formats.reading import Reading
 
 NAMESPACE = "http://www.loc.gov/MARC21/slim"
@@ -26,7 +25,11 @@ def read(file: InputFile, reading: Reading) -> Iterator[Item]:
 
 
 def parse(data: bytes) -> pymarc.Record:
-    return _record(next(elements(BytesIO(data), {"record"}, "The record")))
+    try:
+        # With its root opened here, the text cannot declare entities.
+        return _record(fromstring(b"<record>" + data.removeprefix(b"<record>")))
+    except ParseError as error:
+        raise InputError(f"the record is not well-formed XML: {error}") from error
 
 
 def serialise(record: pymarc.Record) -> bytes:
