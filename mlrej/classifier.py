@@ -96,7 +96,7 @@ class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # typ
         )
         X, y = validate_data(self, X, y, multi_output=True, ensure_min_samples=MIN_ITEMS, **_MATRIX)
         Y = self._encode(y)
-        self.features_ = GivenFeatures().fit_matrix(X)
+        self.features_ = GivenFeatures(rescale=self.preset != "paper").fit_matrix(X)
         self.labeller_ = Labeller(settings).fit(self.features_.views(X), Y)
         self.held_out_ = self.labeller_.held_out_
         return self

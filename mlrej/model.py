@@ -1,18 +1,19 @@
 """A trained model: items in, decisions out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from mlrej import presets
-from mlrej.collection import Item, chunks
+from mlrej.collection import Item, Kind, chunks
 from mlrej.decider import Decider
-from mlrej.errors import InputError
+from mlrej.errors import InputError, MlrejError
 from mlrej.explain import Explainer, Explanation
 from mlrej.labeller import MIN_ITEMS, Labeller
 from mlrej.progress import Progress, silent, span
-from mlrej.scorers.threads import in_threads
+from mlrej.scorers.threads import in_threads, reported
 from mlrej.scores import Decisions, HeldOut, Mask, Scores, encode_labels
 from mlrej.settings import Objective, Settings
 from mlrej.storable import Storable
@@ -34,6 +35,7 @@ class Model(Storable):
     """
 
     settings: Settings = field(default_factory=Settings)
+    _file = ""
 
     def fit(
         self,
@@ -55,14 +57,14 @@ class Model(Storable):
             Gives the names of labels that the items know only by URI or notation.
         """
         _check_training_items(items)
-        self.kind_ = items[0].kind
-        self._check_kind(items, "the first training item")
+        self.kind_: Kind = next((item.kind for item in items if item.kind != "text"), "text")
+        self._check_kind(items, "another training item")
         label_sets = [item.labels or () for item in items]
         self.labels_ = sorted({label for labels in label_sets for label in labels})
         Y = encode_labels(label_sets, self.labels_)
 
         self.featuriser_ = presets.featuriser(self.settings, self.kind_, cache)
-        share = 0.8 if self.kind_ == "image" or self.settings.preset == "best" else 0.15
+        share = 0.8 if self._uses_encoder else 0.15
         views = self.featuriser_.fit_transform(items, Y, span(progress, 0, share))
         described = _describe(self.labels_, vocabulary)
         names = None
@@ -85,18 +87,20 @@ class Model(Storable):
 
     def scores(self, items: Sequence[Item], progress: Progress = silent) -> Scores:
         """Each item's shortlist, with probabilities."""
-        self._check_kind(items, "what this model was trained on")
-        parts = [self.held_out_.scores[:0]] if not items else []
+        self._check_kind(items, "each item that this model learned from")
+        if not items:
+            return self.held_out_.scores[:0]
+        pieces = list(chunks(items, _CHUNK))
         # Encoders use every core by themselves.
-        each = map if len(items) <= _CHUNK or self.kind_ == "image" else in_threads
-        for part in each(self._score_chunk, chunks(items, _CHUNK)):
-            parts.append(part)
-            progress("Labelling", min(1, len(parts) * _CHUNK / len(items)))
-        return parts[0] if len(parts) == 1 else Scores.concatenate(parts)
+        each = map if len(pieces) == 1 or self._uses_encoder else in_threads
+        with self._blaming_the_file():
+            parts = reported(each(self._score_chunk, pieces), len(pieces), "Labelling", progress)
+            return Scores.concatenate(list(parts))
 
     def decide(self, items: Sequence[Item], progress: Progress = silent) -> Decisions:
         """Each item's automatic labels and their reliability."""
-        return self.decider_.decide(self.scores(items, progress))
+        with self._blaming_the_file():
+            return self.decider_.decide(self.scores(items, progress))
 
     def decider(
         self,
@@ -119,12 +123,33 @@ class Model(Storable):
         self, items: Sequence[Item], label_numbers: Sequence[Sequence[int]]
     ) -> list[Explanation]:
         """For each item, the words behind the labels listed for it, and similar training items."""
-        self._check_kind(items, "what this model was trained on")
+        self._check_kind(items, "each item that this model learned from")
         if not items:
             return []
-        return self.explainer_.explain(
-            items, label_numbers, self.featuriser_, self.labeller_.scorer_
-        )
+        with self._blaming_the_file():
+            return self.explainer_.explain(
+                items, label_numbers, self.featuriser_, self.labeller_.scorer_
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        model = super().load(path)
+        model._file = path.name
+        return model
+
+    @contextmanager
+    def _blaming_the_file(self) -> Iterator[None]:
+        """Arrays that do not fit together only show when they are used."""
+        try:
+            yield
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, MlrejError) or not self._file:
+                raise
+            raise InputError(f"The model in {self._file} is damaged: {error}") from error
+
+    @property
+    def _uses_encoder(self) -> bool:
+        return presets.uses_encoder(self.settings, self.kind_)
 
     def _score_chunk(self, items: Sequence[Item]) -> Scores:
         return self.labeller_.scores(self.featuriser_.transform(items))

@@ -12,6 +12,8 @@ from scipy import sparse
 from mlrej.collection import Kind
 from mlrej.decider import Decider
 from mlrej.features import Featuriser, Views
+from mlrej.features.given import GivenFeatures
+from mlrej.features.text import StemmedWords, TextFeatures, WordsAndMeaning
 from mlrej.scorers import SCORERS, Calibrator, Scorer
 from mlrej.scorers.context import ContextCalibrator
 from mlrej.scorers.platt import Platt
@@ -22,22 +24,28 @@ from mlrej.settings import Settings
 _PAPER_SHORTLIST = 256
 
 
+def uses_encoder(settings: Settings, kind: Kind) -> bool:
+    if kind == "features" or settings.encoder == "none":
+        return False
+    if kind == "image":
+        return settings.preset != "paper" or bool(settings.encoder)
+    return settings.preset == "best" or (settings.preset == "fast" and bool(settings.encoder))
+
+
 def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser:
     paper = settings.preset == "paper"
-    if kind == "features":
-        from mlrej.features.given import GivenFeatures
+    if uses_encoder(settings, kind):
+        from mlrej.features.encoders import ImageEncoder, TextEncoder
 
-        return GivenFeatures()
+        if kind == "image":
+            return ImageEncoder(settings.encoder, cache)
+        return WordsAndMeaning(TextEncoder(settings.encoder, cache))
     if kind == "image":
-        if settings.encoder == "none" or (paper and not settings.encoder):
-            from mlrej.features.pictures import ColourTexture
+        from mlrej.features.pictures import ColourTexture
 
-            return ColourTexture()
-        from mlrej.features.encoders import ImageEncoder
-
-        return ImageEncoder(settings.encoder, cache)
-    from mlrej.features.text import StemmedWords, TextFeatures
-
+        return ColourTexture()
+    if kind == "features":
+        return GivenFeatures(rescale=not paper)
     return StemmedWords() if paper else TextFeatures()
 
 

@@ -9,16 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.collection import Item, chunks
-from mlrej.features import Views
+from mlrej.features import Featuriser, Views
 from mlrej.features.tfidf import Counts, TfIdf
 from mlrej.features.tokens import MIX, Tokens, tokenise
-from mlrej.progress import Progress, silent
+from mlrej.progress import Progress, silent, span
 from mlrej.scores import Floats, Ints, LabelMatrix
 from mlrej.storable import Storable
 
 _CHUNK = 500
 _TITLE_WEIGHT = 3
-_PAIR_ITEMS = 3
+_SMALL_COLLECTION = 5000
 
 
 class Terms(NamedTuple):
@@ -50,7 +50,8 @@ class TextFeatures(Storable):
             progress("Reading the words", len(parts) * _CHUNK / len(items))
             parts.append(self._count(chunk))
         terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
-        kept = (terms & 1 == 0) | (df >= _PAIR_ITEMS)
+        # Rare pairs are most of the terms, and only a small collection can afford them.
+        kept = (terms & 1 == 0) | (df >= (2 if len(items) < _SMALL_COLLECTION else 3))
         self.weighting_ = TfIdf().fit(terms[kept], df[kept], len(items))
         return self._weigh(parts)
 
@@ -88,6 +89,22 @@ class TextFeatures(Storable):
     def _weigh(self, parts: list[Counts]) -> Views:
         rows = [self.weighting_.transform(part) for part in parts]
         return rows if len(rows) == 1 else [sparse.vstack(rows, format="csr")]
+
+
+@dataclass
+class WordsAndMeaning(TextFeatures):
+    """The words, and a pretrained encoder's vector as a second view."""
+
+    encoder: Featuriser
+
+    def fit_transform(
+        self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent
+    ) -> Views:
+        words = super().fit_transform(items, Y, span(progress, 0, 0.02))
+        return words + self.encoder.fit_transform(items, Y, span(progress, 0.02, 1))
+
+    def transform(self, items: Sequence[Item], progress: Progress = silent) -> Views:
+        return super().transform(items) + self.encoder.transform(items, progress)
 
 
 @dataclass

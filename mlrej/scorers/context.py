@@ -23,13 +23,14 @@ _CHUNK = 4096
 class Context(Storable):
     """Describes each shortlisted label by its score, its rivals and the company it keeps."""
 
-    def fit(self, scores: Scores, Y: LabelMatrix) -> Self:
+    def fit(self, scores: Scores, Y: LabelMatrix, weight: float = 1.0) -> Self:
+        """Each item counts as `weight`."""
         some = slice(None, None, scores.values.size // _SIGMOID_SAMPLE + 1)
         values, hits = scores.values[some], scores[some].hits(Y[some])
         self.pooled_ = Platt().fit(values.reshape(-1, 1), label_matrix(hits.reshape(-1, 1)))
 
         counted = Y.astype(np.float32)
-        together = (counted.T @ counted).tocsr()
+        together = (weight * (counted.T @ counted)).tocsr()
         examples = together.diagonal()
         together = (together - sparse.diags_array(examples)).tocsr()
         shares = sparse.diags_array(1 / (examples + 2))
@@ -96,7 +97,8 @@ class ContextCalibrator(Storable):
         for fold, context in contexts.items():
             own = np.flatnonzero(folds == fold)
             found[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
-        self.context_ = Context().fit(scores, Y)
+        # Counts must be on the scale that the networks learned them on.
+        self.context_ = Context().fit(scores, Y, weight=1 - 1 / len(contexts))
         return _sorted(scores, found)
 
     def calibrate(self, scores: Scores) -> Scores:

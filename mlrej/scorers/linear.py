@@ -15,7 +15,7 @@ from mlrej.scorers.lanes import LANES
 from mlrej.scorers.products import Rows, dense_product
 from mlrej.scorers.shortlists import best_columns, shortlist
 from mlrej.scorers.solver import Solver, product
-from mlrej.scorers.threads import in_threads
+from mlrej.scorers.threads import in_threads, reported
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores
 from mlrej.storable import Storable
 
@@ -96,7 +96,9 @@ class LinearSVM(Storable):
 
         weights, biases = [], []
         labels, values = np.empty((n_items, 0), np.int32), np.empty((n_items, 0), np.float32)
-        for blocks in chunks(in_threads(fit, range(0, n_labels, size)), _BLOCKS_BETWEEN_CUTS):
+        starts = range(0, n_labels, size)
+        fitted = reported(in_threads(fit, starts), len(starts), "Learning the labels", progress)
+        for blocks in chunks(fitted, _BLOCKS_BETWEEN_CUTS):
             new = np.hstack([block.held_out for block in blocks])
             numbers = len(weights) * size + np.arange(new.shape[1], dtype=np.int32)
             labels = np.hstack([labels, np.broadcast_to(numbers, new.shape)])
@@ -105,7 +107,6 @@ class LinearSVM(Storable):
             labels, values = labels[best], values[best]
             weights += [block.weights for block in blocks]
             biases += [block.bias for block in blocks]
-            progress("Learning the labels", (numbers[-1] + 1) / n_labels)
         self.weights_ = sparse.vstack(weights, format="csr").T.tocsr()
         self.bias_ = np.concatenate(biases)
         return Scores(labels, values, n_labels)

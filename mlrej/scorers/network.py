@@ -68,8 +68,9 @@ class Network(Storable):
         return self
 
     def log_odds(self, x: Floats, labels: Ints, folds: slice = slice(None)) -> Floats:
-        """The mean output of the networks in `folds`."""
-        return np.asarray(self._forward(x, labels, folds)[0].mean(axis=0))
+        """Of the mean probability that the networks in `folds` give."""
+        outputs = self._forward(x, labels, folds)[0]
+        return np.asarray(np.log(sigmoid(outputs).sum(axis=0) / sigmoid(-outputs).sum(axis=0)))
 
     def _forward(
         self, x: Floats, labels: Ints, folds: slice = slice(None)

@@ -18,6 +18,9 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, X: sparse.csr_array) -> "Rows":
+        # Loading checks a real matrix's indices; it cannot check a look-alike's.
+        if not isinstance(X, sparse.csr_array):
+            raise TypeError("a CSR matrix is needed")
         return cls(
             X.indptr.astype(np.int32, copy=False),
             X.indices.astype(np.int32, copy=False),

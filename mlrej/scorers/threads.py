@@ -7,6 +7,7 @@ from typing import TypeVar
 from numba import config
 
 from mlrej.collection import chunks
+from mlrej.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,3 +20,9 @@ def in_threads(work: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
         # In batches, so that few results wait in memory.
         for batch in chunks(pieces, 8 * n_threads):
             yield from pool.map(work, batch)
+
+
+def reported(results: Iterable[R], total: int, step: str, progress: Progress) -> Iterator[R]:
+    for done, result in enumerate(results, 1):
+        progress(step, done / total)
+        yield result
