@@ -160,22 +160,22 @@ READERS = {
         50_000,
         lines(lambda n: f"{n % 9},9 " + " ".join(f"{k * 99 + n % 99}:0.{k}" for k in range(60))),
     ),
-    "marc": (20_000, exported("marc")),
-    "marcxml": (20_000, exported("marcxml")),
+    "marc": (10_000, exported("marc")),
+    "marcxml": (10_000, exported("marcxml")),
     "ris": (50_000, exported("ris")),
-    "bibtex": (20_000, lines(lambda n: BIBTEX.format(*cells(n)).replace("|", ", "))),
+    "bibtex": (10_000, lines(lambda n: BIBTEX.format(*cells(n)).replace("|", ", "))),
     "annif-tsv": (200_000, lines(lambda n: f"{TEXTS[n % 97]}\t<http://example.org/{n % 499}>")),
-    "jpeg-zip": (10_000, zipped(".jpg", jpeg)),
-    "pdf-zip": (10_000, zipped(".pdf", pdf)),
+    "jpeg-zip": (5_000, zipped(".jpg", jpeg)),
+    "pdf-zip": (5_000, zipped(".pdf", pdf)),
     "docx-zip": (5_000, zipped(".docx", word)),
-    "text-zip": (20_000, zipped(".txt", lambda: TEXTS[0])),
+    "text-zip": (10_000, zipped(".txt", lambda: TEXTS[0])),
     "vocabulary-tsv": (200_000, lines(lambda n: f"<http://example.org/{n}>\tSubject {n}")),
     "vocabulary-skos": (
         30_000,
         lines(lambda n: f'<a:{n}> s:prefLabel "S {n}"@en; s:broader <a:{n // 9}> .', SKOS),
     ),
 }
-WRITERS = {"csv": 1_000_000, "jsonl": 1_000_000, "xlsx": 50_000, "ris": 200_000, "annif": 200_000}
+WRITERS = {"csv": 1_000_000, "jsonl": 1_000_000, "xlsx": 50_000, "ris": 50_000, "annif": 50_000}
 REAL = ["reuters21578", "tib-gnd-en", "scene", "rcv1-1", "miml-scenes"]
 
 
@@ -236,7 +236,7 @@ def main(only):
         for name in formats.WRITERS:
             if not only or name in only:
                 small = run("write", name, path, SMALL)
-                row(name, *small[1:], *run("write", name, path, WRITERS.get(name, 20_000)))
+                row(name, *small[1:], *run("write", name, path, WRITERS.get(name, 10_000)))
     if data.DATA.is_dir() and (not only or "real" in only):
         table("Training part of", "Items", "CPU s", "MB")
         for name in REAL:

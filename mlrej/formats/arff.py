@@ -20,7 +20,7 @@ from mlrej.formats.reading import Reading
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)
-_VALUE = re.compile(rf"\s*+((?:{_QUOTED}|[^,])*+),")
+_VALUE = re.compile(rf"\s*+((?:{_QUOTED}|\\.|['\"].*(?=,)|[^,])*+),")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 

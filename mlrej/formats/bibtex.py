@@ -54,7 +54,7 @@ def read(file: InputFile, reading: Reading) -> Iterator[Item]:
         names = ("keywords", "keyword", "author_keywords")
         keywords = next((fields[name].strip() for name in names if name in fields), "")
         # Braces hold a keyword with commas together.
-        keywords = re.sub(r"(^|(?<=[,;]))\s*\{([^{}\\]*,[^{}\\]*)\}", r'"\2"', keywords)
+        keywords = re.sub(r"(^|(?<=[,;]))\s*+\{([^{}\\,]*+,[^{}\\]*+)\}", r'"\2"', keywords)
         keywords = _plain(keywords)
         mark = (";" if ";" in keywords else ",") if separator is None else separator
         item.labels = labels_in(keywords, mark)
@@ -63,7 +63,7 @@ def read(file: InputFile, reading: Reading) -> Iterator[Item]:
 
 def _plain(latex: str) -> str:
     """Only commands go through the LaTeX parser, as exports leave %, & and $ unescaped."""
-    if re.search(r"\\[^\s%&$#_]", latex) and len(latex) < 100_000:
+    if re.search(r"\\[^\s%&$#_]", latex) and len(latex) < 20_000:
         # A command may lack its arguments. The words are then left as they are.
         with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
             latex = _LATEX.latex_to_text(re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", latex))

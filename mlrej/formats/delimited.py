@@ -115,7 +115,7 @@ class _Feed:
         """Give the row's first line, and return its other lines to the queue."""
         line, *others = self.taken
         self.retried += len(others)
-        if self.retried > 5_000_000 + 10 * self.place:
+        if self.retried > 1_000_000 + 10 * self.place:
             raise InputError(f"From line {self.place}, {self.name} has unpaired quotation marks.")
         self.returned.extendleft(reversed(others))
         del self.taken[1:]

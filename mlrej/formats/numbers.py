@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from mlrej.collection import FeatureRow
 from mlrej.errors import InputError
@@ -71,7 +72,7 @@ def feature_row(
 
 
 def _number(cell: Any, decimal: str, report: Report) -> float:
-    text = as_text(cell).strip().lower()
+    text = normalize("NFKC", as_text(cell)).strip().lower()
     if text in BLANK:
         report.note("Some feature values are missing. They were read as 0.")
         return 0.0
@@ -81,6 +82,7 @@ def _number(cell: Any, decimal: str, report: Report) -> float:
     plain = re.sub(
         rf"(?<=[1-9])[{thousands}\s](?=\d{{3}}\b)|(?<=\d0)[{thousands}\s](?=\d{{3}}\b)", "", text
     )
+    plain = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", plain)  # As accountants write it.
     try:
         number = float(plain.replace(decimal, ".").replace("\u2212", "-"))
     except ValueError:

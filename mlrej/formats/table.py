@@ -15,6 +15,7 @@ Rows = Iterator[tuple[int, Row | str]]
 
 FIRST_ROWS = 200
 PREVIEW_ROWS = 5_000
+_CELLS_SAMPLED = 500_000
 
 
 @dataclass
@@ -28,9 +29,17 @@ class Table:
     """An export in this format puts an apostrophe before a cell that looks like a formula."""
     sample: list[Row] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
+    is_longer: bool = False
+    """Than the first sample of its rows."""
 
     def __post_init__(self) -> None:
-        self._add(list(islice(self._good_rows(), FIRST_ROWS)))
+        rows = self._good_rows()
+        self._add(list(islice(rows, 1)))
+        self._add(list(islice(rows, self._affordable(FIRST_ROWS - 1))))
+        self.is_longer = next(rows, None) is not None
+
+    def _affordable(self, rows: int) -> int:
+        return max(10, min(rows, _CELLS_SAMPLED // max(len(self.columns), 1)))
 
     def _good_rows(self) -> Iterator[Row]:
         return (row for _, row in self.rows() if not isinstance(row, str))
@@ -47,7 +56,7 @@ class Table:
         }
         empty = set(self.columns) - filled
         watched, seen, found = set(label_columns), set[str](), list[Row]()
-        for row in islice(self._good_rows(), FIRST_ROWS, most):
+        for row in islice(self._good_rows(), len(self.sample), most):
             unknown = row.keys() - filled if self.ragged else empty
             if news := {name for name in unknown if row.get(name) not in (None, "")}:
                 filled |= news
@@ -57,6 +66,6 @@ class Table:
             if news or cells not in seen:
                 seen.add(cells)
                 found.append(row)
-                if len(found) == 5 * FIRST_ROWS:
+                if len(found) == self._affordable(5 * FIRST_ROWS):
                     break
         self._add(found)

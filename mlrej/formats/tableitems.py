@@ -12,7 +12,7 @@ from mlrej.formats import exports, names
 from mlrej.formats.layout import Layout, guess_layout, listed
 from mlrej.formats.reading import Reading, ReadOptions
 from mlrej.formats.rowconverter import RowConverter
-from mlrej.formats.table import FIRST_ROWS, PREVIEW_ROWS, Table
+from mlrej.formats.table import PREVIEW_ROWS, Table
 
 
 def read_table(table: Table, reading: Reading, file_column: str | None = None) -> Iterator[Item]:
@@ -43,7 +43,7 @@ def _layout(table: Table, reading: Reading, file_column: str | None, is_export: 
     if not table.sample:
         return Layout("", "", (), (), (), "", marks=False)
     layout = guess_layout(table.columns, table.sample, options, file_column)
-    if len(table.sample) == FIRST_ROWS and not is_export and not _is_settled(table, layout):
+    if table.is_longer and not is_export and not _is_settled(table, layout):
         table.survey(layout.label_columns, PREVIEW_ROWS if reading.quick else None)
         layout = guess_layout(table.columns, table.sample, options, file_column)
     guesses = asdict(layout)

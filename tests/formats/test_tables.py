@@ -239,6 +239,7 @@ NUMERIC = "sample_id,f1,flag,f2,sea,town\n7,1.5,1,-2.25,1,0\n8,0.5,0,1200.5,1,1\
         NUMERIC,
         NUMERIC.replace(",", ";").replace(".", ","),
         NUMERIC.replace("1200.5", '"1,200.5"'),
+        NUMERIC.replace("-2.25", "(２．２５)"),
         NUMERIC + "Total,4,2,1201.25,2,1\n",
         NUMERIC.replace("town\n", "town\n,cm,,kg,,\n"),
     ],
