@@ -11,5 +11,5 @@ with title:
     project = start_page("Tag")
 review.show(project)
 if session.viewer().role == "manager":
-    with aside, st.container(horizontal_alignment="right"):
+    with aside, st.container(key="retrain"):
         training.retrain_button(project)

@@ -45,7 +45,11 @@ export class Browsing {
     if (!card) return fill(this.grid);
     card.draft ??= { ticked: card.tiles.map((tile) => tile.likely), stopwatch: new Stopwatch() };
     card.draft.stopwatch.start();
-    fill(this.question, "Which of these are ", h("em", { dir: "auto" }, card.label), "?");
+    // A new element flashes, so that a change of question is not missed.
+    if (this.label?.textContent !== card.label) {
+      this.label = h("em", { dir: "auto" }, card.label);
+      fill(this.question, "Which of these are ", this.label, "?");
+    }
     fill(this.note, card.note);
     this.note.title = card.note;
     this.boxes = card.tiles.map((tile, n) =>

@@ -7,6 +7,9 @@ import { Zoom } from "./zoom.js";
 export const PICTURE_SIZE = 1280;
 const DETAILED_SIZE = 4096;
 const LONG_TEXT = 900;
+const MOST_MARKED = 100_000;
+// A line that a PDF or a wire service broke in mid-sentence.
+const WRAPPED = /\n(?<=[^\n]{30}[^\n.!?:"”]\n)(?=\S)/g;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
 export class ItemView {
@@ -18,7 +21,8 @@ export class ItemView {
       this.zoom = new Zoom(image, pictureAddress(address, card.row, DETAILED_SIZE));
     }
     this.title = h("h2", { dir: "auto" }, nameOf(card));
-    this.text = h("p", { dir: "auto", class: card.text.length > LONG_TEXT ? "text long" : "text" }, card.text);
+    this.text = h("p", { dir: "auto", class: card.text.length > LONG_TEXT ? "text long" : "text" });
+    this.#mark();
     const empty = card.kind === "text" && !card.text && !card.title;
     const columns = card.title ? [["ID", card.id], ...card.columns] : card.columns;
     this.element = h(
@@ -55,7 +59,8 @@ export class ItemView {
     const marked = (text) =>
       (this.pattern ? text.split(this.pattern) : [text]).map((part, n) => (n % 2 ? h("mark", {}, part) : part));
     if (this.card.title) fill(this.title, marked(this.card.title));
-    fill(this.text, marked(this.card.text.slice(0, 100_000)), this.card.text.slice(100_000));
+    const text = this.card.text.replace(WRAPPED, " ");
+    fill(this.text, marked(text.slice(0, MOST_MARKED)), text.slice(MOST_MARKED));
   }
 
   async #lengthen() {

@@ -38,7 +38,9 @@ class Frame {
   // Tagging goes on offline, and Streamlit's own dialog about it would take the keyboard.
   #dismissing = new MutationObserver(() => {
     const offline = document.querySelector("[data-test-connection-state]:not([data-test-connection-state=CONNECTED])");
-    if (offline) document.querySelector("[role=dialog] [aria-label=Close]")?.click();
+    if (!offline) return;
+    document.querySelector("[role=dialog] [aria-label=Close]")?.click();
+    this.focus();
   });
 
   constructor(parent, data) {

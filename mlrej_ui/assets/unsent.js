@@ -47,10 +47,12 @@ function* stuck() {
   }
 }
 
-function waiting({ length }) {
-  if (!length) return "Everything so far is saved.";
+function waiting(records) {
+  if (!records.length) return "Everything so far is saved.";
+  const n = records.reduce((sum, record) => sum + (Math.abs(record.advance) || 1), 0);
+  const noun = records.every((record) => record.want === "screens") ? "answer" : "tag";
   const where = outbox.fragile ? "Keep this tab open" : "Nothing is lost";
-  return `${count(length, "tag")} waiting. ${where}: sending is tried again by itself.`;
+  return `${count(n, noun)} waiting. ${where}: sending is tried again by itself.`;
 }
 
 function refused() {

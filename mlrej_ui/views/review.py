@@ -1,7 +1,5 @@
 """The tagging and browsing views. They run in the browser and talk to routes/review.py."""
 
-import streamlit as st
-
 from mlrej.project import Project
 from mlrej_ui import components, session
 
@@ -13,8 +11,6 @@ _STEPS = {
     "export": ("The collection is ready.", "Go to Export"),
 }
 _USUAL_LABELS = 1.5
-# The frame takes the window's height, so the page needs no margin to scroll into.
-_STYLE = '<style>[data-testid="stMainBlockContainer"] { padding-bottom: 1rem; }</style>'
 
 
 def show(project: Project) -> None:
@@ -27,7 +23,6 @@ def show(project: Project) -> None:
         "pace": {"items": times.tagging(1, _USUAL_LABELS), "screens": times.browsing(0.5, 0.5)},
         "steps": {page: {"reason": why, "label": label} for page, (why, label) in _STEPS.items()},
     }
-    st.html(_STYLE)
     page = components.mount("review", f"review {project.id}", data, on_go_change=lambda: None).go
     if page in _STEPS:
         session.go(page)

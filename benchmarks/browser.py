@@ -1,0 +1,195 @@
+"""How quickly the pages answer in Chromium: python -m benchmarks.browser [--only NAME ...]
+
+A step is timed inside the page, from the input event to a task after the first animation frame
+in which its result is in the document, with every picture decoded.
+"""
+
+import argparse
+import random
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data
+from mlrej.collection import Item
+from mlrej.formats import Report
+from mlrej.project import Cut, Home
+from mlrej.project.importing import Import
+from mlrej.settings import Settings
+from mlrej.vocabulary import Label
+from tests.browser.harness import Server, chromium, watched_page
+
+STEPS = 100
+LABELS = 30_000
+PACE = 350
+"""Milliseconds between items: faster than a person, and slow enough for "Show why" to run."""
+
+WATCH = """([event, key, selector]) => {
+    const root = selector.startsWith(".vega") ? document : window.frame;
+    const state = () => Array.from(root.querySelectorAll(selector), (e) => e.outerHTML).join();
+    window.step = new Promise((resolve) => {
+        addEventListener(event, function start(input) {
+            if (key && input.key !== key) return;
+            removeEventListener(event, start, true);
+            const look = () => {
+                const pictures = Array.from(window.frame?.querySelectorAll(".zoom img, .cell img") ?? []);
+                if (state() === before || pictures.some((image) => !image.alt)) requestAnimationFrame(look);
+                else setTimeout(() => resolve(performance.now() - input.timeStamp));
+            };
+            requestAnimationFrame(look);
+        }, true);
+    });
+    const before = state();
+}"""
+FIRST_PAINT = """new MutationObserver((_, observer) => {
+    if (!document.querySelector(".heading")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => (window.painted = Date.now())));
+}).observe(document, { childList: true, subtree: true })"""
+SYNCS = """performance.getEntriesByType("resource")
+    .filter((each) => each.name.endsWith("/sync")).slice(1).map((each) => each.duration)"""
+
+
+def timed(page, act, selector, event="keydown", key=None):
+    page.evaluate(WATCH, [event, key, selector])
+    act()
+    return page.evaluate("step")
+
+
+def prepared(home, name, train, new, **settings):
+    project = home.create(name)
+    unlabelled = [Item(each.id, each.title, each.text, None, each.photo) for each in new]
+    Import(project.db, project.labels, name).run([*train, *unlabelled], Report())
+    project.train(Settings(**settings))
+    return project
+
+
+def cut(project, r_max, mode="tagging"):
+    project.send_to_review(
+        project.batches.all()[0], Cut(project.model_in_use().id, r_max, mode=mode)
+    )
+
+
+def large_vocabulary():
+    """The library's real subject names, and synthetic pairs of them up to LABELS."""
+    names = sorted({name for item in data.load("tib-gnd-en", "train") for name in item.labels})
+    lots, chosen = random.Random(0), set(names[:LABELS])
+    while len(chosen) < LABELS:
+        chosen.add(" / ".join(lots.sample(names, 2)))
+    return [Label(name, synonyms=(lots.choice(names),)) for name in sorted(chosen)]
+
+
+@contextmanager
+def tag_page(browser, server, project, first):
+    with watched_page(browser) as page:
+        page.goto(f"{server.url}/tag?project={project.id}")
+        page.locator(first).first.wait_for()
+        page.locator(".review").evaluate("element => { window.frame = element; }")
+        page.evaluate("performance.setResourceTimingBufferSize(10000)")
+        page.wait_for_timeout(1000)
+        yield page
+
+
+def enter_times(page, shown, steps=STEPS, pace=PACE):
+    times = []
+    for _ in range(steps):
+        if shown == ".item" and not page.locator(".choices :checked").count():
+            page.keyboard.press("1")
+        times.append(timed(page, lambda: page.keyboard.press("Enter"), shown, key="Enter"))
+        page.wait_for_timeout(pace)
+    return times
+
+
+def search_times(page, labels):
+    times = []
+    page.keyboard.type(labels[0].name)
+    page.get_by_role("option").first.wait_for()
+    for label in random.Random(0).sample(labels, STEPS // 5):
+        page.keyboard.press("Escape")
+        for letter in [each for each in label.name if each.isascii() and each.isalpha()][:5]:
+            times.append(timed(page, lambda key=letter: page.keyboard.press(key), ".results"))
+            page.wait_for_timeout(60)
+    return times
+
+
+def text(browser, server, home):
+    parts = (data.load("reuters21578", part) for part in ("train", "test"))
+    project = prepared(home, "Reuters", *parts)
+    with watched_page(browser) as page:
+        page.goto(f"{server.url}/trade-off?project={project.id}")
+        yield "Slider, while dragging (Reuters)", 33, drag_times(page)
+    cut(project, 0.2)
+    with tag_page(browser, server, project, "[data-row]") as page:
+        yield "Enter to next text, 90 labels", 30, enter_times(page, ".item")
+        yield "A save acknowledged, meanwhile", None, page.evaluate(SYNCS)
+    labels = large_vocabulary()
+    project.labels.add(labels)
+    with tag_page(browser, server, project, "[data-row]") as page:
+        yield f"Enter to next text, {LABELS:,} labels", 30, enter_times(page, ".item")
+        yield f"A letter of a search, {LABELS:,} labels", 30, search_times(page, labels)
+
+
+def drag_times(page):
+    page.locator(".vega-embed svg, .vega-embed canvas").first.wait_for()
+    page.wait_for_timeout(1500)
+    box = page.get_by_role("slider").bounding_box()
+    y = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + 0.2 * box["width"], y)
+    page.mouse.down()
+    times = []
+    for share in np.linspace(0.21, 0.9, STEPS):
+        x = box["x"] + share * box["width"]
+        times.append(
+            timed(page, lambda x=x: page.mouse.move(x, y), ".vega-embed .mark-rule", "input")
+        )
+        page.wait_for_timeout(20)
+    page.mouse.up()
+    return times
+
+
+def pictures(browser, server, home):
+    # The features make no difference to painting, and the built-in ones need no download.
+    train, new = data.load("miml-scenes", "train")[::5], data.load("miml-scenes", "test")[::2]
+    project = prepared(home, "Scenes", train, new, encoder="none")
+    cut(project, 0.5)
+    with tag_page(browser, server, project, "[data-row]") as page:
+        yield "Enter to next photograph", 30, enter_times(page, ".item")
+    cut(project, 0.6, "browsing")
+    with tag_page(browser, server, project, "[data-tile]") as page:
+        steps = min(40, project.questions.load().waiting // 24 - 1)
+        yield "Enter to next screen of 24 photographs", 50, enter_times(page, ".cell", steps, 1000)
+
+
+def launch(browser, _, home):
+    times = []
+    for _ in range(8):
+        with watched_page(browser) as page:
+            page.add_init_script(FIRST_PAINT)
+            started = time.time()
+            with Server(home.path / "empty") as server:
+                page.goto(server.url)
+                times.append(page.wait_for_function("window.painted").json_value() - 1000 * started)
+    yield "Launch to first page painted", 2000, times
+
+
+def main():
+    parts = {each.__name__: each for each in (text, pictures, launch)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    names, rows = parser.parse_args().only, []
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server, chromium() as browser:
+        for name in names:
+            for step, target, times in parts[name](browser, server, Home(Path(folder))):
+                median, high = np.percentile(times, [50, 95])
+                rows.append(
+                    f"| {step} | {len(times)} | {median:.0f} | {high:.0f} | {target or ''} |"
+                )
+    print("\n| Step | Times | Median, ms | 95th percentile, ms | Target, ms |")
+    print("|---|--:|--:|--:|--:|", *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
