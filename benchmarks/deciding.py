@@ -60,7 +60,7 @@ def redraws(page):
         for name in sorted(set(names) - {"expected-f", "expected", "margin", "random"}):
             page.get_by_role("combobox", name=re.compile(menu)).fill(name)
             page.get_by_role("option", name=name, exact=True).wait_for()
-            drawn = f"[...document.querySelectorAll('svg.marks text')].some(t => t.textContent.includes('{name}'))"
+            drawn = f"document.querySelector('svg.marks')?.textContent.includes('{name}')"
             start = time.perf_counter()
             page.get_by_role("option", name=name, exact=True).click()
             page.wait_for_function(drawn)

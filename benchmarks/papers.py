@@ -53,9 +53,9 @@ MUNI = {
 }
 
 
-def trained(train, test, seed=0):
+def trained(train, test, **choices):
     """The paper preset's model, its scores for the test items, and their true labels."""
-    model = Model(Settings("paper", seed=seed)).fit(train)
+    model = Model(Settings("paper", **choices)).fit(train)
     Y = encode_labels([item.labels or () for item in test], model.labels_, extend=True)
     return model, model.scores(test), Y
 
@@ -67,7 +67,7 @@ def pillai_runs(name):
     runs = {"micro": [], "macro": []}
     for run in range(RUNS):
         used = np.flatnonzero((tenths - run) % RUNS >= 2)
-        model, scores, Y = trained([train[at] for at in used], test, run)
+        model, scores, Y = trained([train[at] for at in used], test, seed=run)
         for objective, results in runs.items():
             decisions = model.decider(objective).fit(model.held_out_).decide(scores)
             out = [rejected_singly(decisions.reliability, rate) for rate in RATES]
@@ -80,7 +80,8 @@ def pillai_runs(name):
 
 def muni_rows(name):
     """For each rule: exact match, macro-F1 over all labels and micro-F1, in per cent."""
-    model, scores, Y = trained(load(name, "train"), load(name, "test"))
+    scorer = "" if name == "scene" else "paper-svm:features=50000"  # Muni selects no features.
+    model, scores, Y = trained(load(name, "train"), load(name, "test"), scorer=scorer)
     held_out, rows = model.held_out_, []
     for spec in MUNI_RULES.values():
         predicted = (
@@ -119,11 +120,15 @@ def pillai(figure):
             ", ".join(key),
             f"{(np.diff(each[:, 1].mean(axis=0)) > 0).sum()} of {len(RATES) - 1}",
             f"{(np.diff(each[:, 1]) > 0).all(axis=1).sum()} of {RUNS}",
-            f"{each[:, 2, -1].mean():.1f}",
+            f"{each[:, 2, -1].mean():.1f}" if "macro" in key else "",
         ]
         for key, each in runs.items()
     ]
-    claims = ["Steps at which the mean rises", "Runs that rise at every step", "Labels left out"]
+    claims = [
+        "Steps at which the mean rises",
+        "Runs that rise at every step",
+        "Labels left out at 0.30",
+    ]
     section("Does F always rise?", ["", *claims], rows)
     draw(runs).save(figure)
 
