@@ -125,9 +125,15 @@ class Models:
         return self.folder / folder / f"batch-{batch:d}.npz"
 
     def add(
-        self, folder: Path, settings: Settings, trained: Trained, last_tag: int, source: str = ""
+        self,
+        folder: Path,
+        settings: Settings,
+        trained: Trained,
+        last_tag: int,
+        source: str = "",
+        use: bool = True,
     ) -> ModelInfo:
-        """Publish a finished folder. It comes into use at once unless review has begun."""
+        """Publish a finished folder. With `use`, it comes into use unless review has begun."""
         trained.save(folder / "trained.npz")
         f = float(trained.estimate(settings.objective).curve([0]).f[0])
         with self._db.writing():
@@ -136,7 +142,8 @@ class Models:
                 *(time.time(), folder.name, json.dumps(asdict(settings))),
                 *(len(trained.rows), last_tag, f, source),
             )
-            if not self._db.one("SELECT 1 FROM batches WHERE cut IS NOT NULL AND size"):
+            begun = self._db.one("SELECT 1 FROM batches WHERE cut IS NOT NULL AND size")
+            if (use and not begun) or self.in_use is None:
                 self._db.set("model", number)
         return self.info(number)
 

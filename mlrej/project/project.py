@@ -119,9 +119,11 @@ class Project:
                 self.queue.add([row], batch, "first")
         return len(drawn)
 
-    def train(self, settings: Settings | None = None, progress: Progress = silent) -> ModelInfo:
-        """Train a model and label every batch with it. Review under way is left as it is."""
-        return training.train(self, settings or Settings(), progress)
+    def train(
+        self, settings: Settings | None = None, progress: Progress = silent, use: bool = True
+    ) -> ModelInfo:
+        """Train a model and score every batch. Once review has begun, only `use_model` uses it."""
+        return training.train(self, settings or Settings(), progress, use)
 
     def label(self, progress: Progress = silent) -> None:
         """Label new batches with the model in use."""

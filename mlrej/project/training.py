@@ -56,7 +56,9 @@ def training_set(project: Project) -> TrainingSet:
     return TrainingSet(np.array(rows, int), items, np.array(fair, bool))
 
 
-def train(project: Project, settings: Settings, progress: Progress = silent) -> ModelInfo:
+def train(
+    project: Project, settings: Settings, progress: Progress = silent, use: bool = True
+) -> ModelInfo:
     """Train on the labelled items and score every batch."""
     if presets.decider(settings).needs_truth:
         raise InputError("The oracle needs the true labels, so it cannot label a collection.")
@@ -78,7 +80,7 @@ def train(project: Project, settings: Settings, progress: Progress = silent) -> 
         progress("Estimating the quality", share)
         trained = _trained(project, settings, model.held_out_, data.rows, model.labels_)
         _score_batches(project, folder.name, trained, _scoring(model), span(progress, share, 1))
-        return project.models.add(folder, settings, trained, last_tag)
+        return project.models.add(folder, settings, trained, last_tag, use=use)
 
 
 def add_scores(

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -16,7 +15,7 @@ from mlrej.atomic import replacing
 from mlrej.errors import MlrejError, explain
 from mlrej.formats import ReadOptions
 from mlrej.progress import Progress
-from mlrej.project import archive, leftovers, vetting
+from mlrej.project import archive, vetting
 from mlrej.project.jobs import Job, Name, State
 from mlrej.project.project import Project
 from mlrej.settings import Settings
@@ -31,9 +30,9 @@ def import_files(
     shutil.rmtree(upload, ignore_errors=True)
 
 
-def train(project: Project, progress: Progress, **settings: Any) -> int:
+def train(project: Project, progress: Progress, use: bool = True, **settings: Any) -> int:
     earlier = (model.settings for model in project.models.history())
-    return project.train(vetting.checked(Settings(**settings), earlier), progress).id
+    return project.train(vetting.checked(Settings(**settings), earlier), progress, use).id
 
 
 def label(project: Project, progress: Progress) -> None:
@@ -83,9 +82,7 @@ def main(folder: Path, name: Name, task: str) -> None:
     try:
         project = Project(folder)
         job.tidy(project.db)
-        with leftovers.scratch(folder) as scratch:
-            tempfile.tempdir = str(scratch)  # So that libraries' files are tidied away too.
-            state = State("done", result=TASKS[task](project, progress, **arguments))
+        state = State("done", result=TASKS[task](project, progress, **arguments))
     except (MlrejError, OSError, MemoryError) as error:
         state = State("failed", explain(error), error=type(error).__name__)
     _report(job, state)
