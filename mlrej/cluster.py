@@ -49,7 +49,7 @@ def connect(address: str) -> Iterator[Cluster]:
             ) from error
         try:
             cluster = Cluster(client, address)
-            cluster.check_versions()
+            cluster.check_version(version("mlrej"))
             yield cluster
         except KilledWorker as error:
             raise ClusterError(
@@ -79,9 +79,8 @@ class Cluster:
         while waiting:
             yield self._result(waiting.popleft())
 
-    def check_versions(self) -> None:
+    def check_version(self, ours: str) -> None:
         """Other code could give other labels without any error."""
-        ours = version("mlrej")
         with self._connected():
             found = self.client.run(version, "mlrej", on_error="return")
         for worker, theirs in found.items():
