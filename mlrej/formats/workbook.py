@@ -1,11 +1,13 @@
 """XLSX, XLS and ODS."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, time
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlrej.collection import Result
@@ -84,7 +86,6 @@ def _cell(value: Any) -> str:
 
 
 def write(results: Results, path: Path) -> None:
-    import xlsxwriter
 
     cells_needed = Counter(dict.fromkeys(["id", "title", "text"], 1))
     verdict_needs = Counter(dict.fromkeys(VERDICT, 1))
@@ -105,8 +106,7 @@ def write(results: Results, path: Path) -> None:
     for name, needed in cells_needed.items():
         starts[name] = len(header)
         header += [name, *(name + CONTINUED.format(n) for n in range(1, needed))]
-    settings = {"constant_memory": True, "use_zip64": True, "tmpdir": path.parent}
-    with xlsxwriter.Workbook(path, settings) as book:
+    with _new_workbook(path) as book:
         sheet = book.add_worksheet("Items")
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, count, len(header) - 1)
@@ -123,6 +123,21 @@ def write(results: Results, path: Path) -> None:
                 elif cell:
                     for column, piece in enumerate(_pieces(cell), starts[name]):
                         sheet.write_string(number, column, piece)
+
+
+@contextmanager
+def _new_workbook(path: Path) -> Iterator[Any]:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        with (
+            TemporaryDirectory(".partial", ".", path.parent) as rows,
+            Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": rows}) as book,
+        ):
+            yield book
+    except FileCreateError as error:
+        raise error.args[0] from None  # The system's own error, such as a full disk.
 
 
 def _verdict(result: Result) -> dict[str, str]:

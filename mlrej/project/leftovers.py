@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from mlrej.project.database import Database
 
-PARTIAL = ".*.partial"
+_PARTIAL = ".*.partial"
 
 
 @contextmanager
@@ -63,12 +63,12 @@ def tidy(db: Database, job: str) -> None:
     elif job == "train":
         listed = "SELECT 1 FROM models WHERE folder = ?"
         sweep(folder / "models", keep=lambda name: bool(db.one(listed, name)))
-        for path in folder.glob(f"models/*/{PARTIAL}"):
+        for path in folder.glob(f"models/*/{_PARTIAL}"):
             if db.one(listed, path.parent.name):
                 path.unlink(missing_ok=True)
     else:
-        for path in (folder / "exports").glob(PARTIAL):
-            path.unlink(missing_ok=True)
+        for path in list((folder / "exports").glob(_PARTIAL)):
+            (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 @contextmanager

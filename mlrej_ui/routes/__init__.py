@@ -23,7 +23,7 @@ MOST_BYTES = 32 * 2**20
 
 
 def route(
-    method: str, path: str, role: Role, endpoint: Endpoint, most_bytes: int | None = MOST_BYTES
+    method: str, path: str, role: Role, endpoint: Endpoint, most_bytes: int = MOST_BYTES
 ) -> Route:
     """Errors of ours are answered by `refusal`, and a body past `most_bytes` with 413."""
 

@@ -1,5 +1,7 @@
 """Uploads and downloads, streamed so that neither is held in memory."""
 
+import sys
+
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
@@ -38,6 +40,6 @@ async def download(request: Request, viewer: Viewer) -> Response:
 
 
 ROUTES: list[Route] = [
-    route("PUT", "/api/uploads/{token}", "manager", upload, most_bytes=None),
+    route("PUT", "/api/uploads/{token}", "manager", upload, most_bytes=sys.maxsize),
     route("GET", "/api/projects/{project}/exports/{name}", "manager", download),
 ]
