@@ -1,5 +1,6 @@
 """A trained model: items in, decisions out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ from mlrej.storable import Storable
 from mlrej.vocabulary import Label
 
 _CHUNK = 512
+_NOT_WORDS = re.compile(r"<?(https?|urn):\S+|\w+:\S*\d\S*|[A-Z]?[\d\W]+X?")
 _KINDS = {"text": "a text", "image": "a picture", "features": "a row of features"}
 
 
@@ -69,7 +71,9 @@ class Model(Storable):
         described = _describe(self.labels_, vocabulary)
         names = None
         if self.kind_ == "text" and described:
-            names = self.featuriser_.transform([Item("", text=each.name) for each in described])
+            names = self.featuriser_.transform(
+                [Item("", text=_words_of(each)) for each in described]
+            )
         self.labeller_ = Labeller(self.settings, zero_is_blank=self.kind_ == "image").fit(
             views, Y, representative, span(progress, share, 1), vocabulary=described, names=names
         )
@@ -171,6 +175,11 @@ def _check_training_items(items: Sequence[Item]) -> None:
     for item in items:
         if not item.can_train:
             raise InputError(f"Item {item.id} has no labels given by a person to learn from.")
+
+
+def _words_of(label: Label) -> str:
+    """The label's name, unless it is only a URI or a code."""
+    return "" if _NOT_WORDS.fullmatch(label.name) else label.name
 
 
 def _describe(labels: Sequence[str], vocabulary: Sequence[Label]) -> list[Label]:

@@ -22,6 +22,7 @@ from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.settings import Settings
 
 _PAPER_SHORTLIST = 256
+_MANY_LABELS = 600
 
 
 def uses_encoder(settings: Settings, kind: Kind) -> bool:
@@ -52,7 +53,7 @@ def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser
 def scorer(settings: Settings, views: Views, Y: LabelMatrix, **context: Any) -> Scorer:
     paper = settings.preset == "paper"
     if sparse.issparse(views[0]):
-        name = "paper-svm" if paper else "ensemble"
+        name = "paper-svm" if paper else "shortlisted" if Y.shape[1] > _MANY_LABELS else "ensemble"
     else:
         name = "rbf-svm" if paper else "kernel-ridge"
     keep = _PAPER_SHORTLIST if paper else shortlist_length(Y)

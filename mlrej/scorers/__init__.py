@@ -45,6 +45,9 @@ SCORERS: Registry[Scorer] = Registry(
         "ensemble": Entry(
             "mlrej.scorers.ensemble:Ensemble", "Contrast SVMs with neighbours and label names"
         ),
+        "shortlisted": Entry(
+            "mlrej.scorers.shortlisted:ShortlistedEnsemble", "The same for large vocabularies"
+        ),
         "contrast-svm": Entry(
             "mlrej.scorers.linear:ContrastSVM", "Linear SVMs that lean on each label's own words"
         ),

@@ -1,6 +1,6 @@
 """Calibration in context: a label's probability, given all that is known about the item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,13 +9,14 @@ from scipy import sparse
 from mlrej.scorers.network import Network
 from mlrej.scorers.platt import Platt, log_odds, sigmoid
 from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import stacked
+from mlrej.scorers.shortlists import evidence_of, reordered, stacked
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores, label_matrix
 from mlrej.storable import Storable
 
 _SIGMOID_SAMPLE = 8_000
 _MOST_CANDIDATES = 2_000_000
 _UNLIKELY = 0.02
+_NEVER = -20
 _CHUNK = 4096
 
 
@@ -60,8 +61,7 @@ class Context(Storable):
             np.sqrt(called_for), np.sqrt(called_for / (others + 0.1)), company,
             np.log1p(self.usual_company_[labels] - company),
         ]  # fmt: skip
-        if scores.evidence is not None:
-            signals += list(scores.evidence.transpose(2, 0, 1))
+        signals += evidence_of(scores)
         return stacked(signals, labels.shape).reshape(labels.size, len(signals))
 
 
@@ -97,6 +97,9 @@ class ContextCalibrator(Storable):
         for fold, context in contexts.items():
             own = np.flatnonzero(folds == fold)
             found[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
+            # Its name may suggest a label that only this fold has. No new item is so lucky.
+            unknown = context.log_examples_[scores.labels[own]] == 0
+            found[own] = np.where(unknown, _NEVER, found[own])
         # Counts must be on the scale that the networks learned them on.
         self.context_ = Context().fit(scores, Y, weight=1 - 1 / len(contexts))
         return _sorted(scores, found)
@@ -115,8 +118,4 @@ class ContextCalibrator(Storable):
 
 
 def _sorted(scores: Scores, found: Floats) -> Scores:
-    order = np.arange(len(scores))[:, None], np.argsort(-found, axis=1, kind="stable")
-    values = found[order]
-    return Scores(
-        scores.labels[order], values, scores.n_labels, sigmoid(values), blank=scores.blank
-    )
+    return reordered(replace(scores, values=found, probabilities=sigmoid(found), evidence=None))

@@ -1,6 +1,6 @@
 """The scorer of the fast and best presets for words and other sparse features."""
 
-from dataclasses import InitVar, dataclass, replace
+from dataclasses import InitVar, dataclass
 
 import numpy as np
 from scipy import sparse
@@ -8,11 +8,12 @@ from scipy import sparse
 from mlrej.errors import InputError
 from mlrej.features import Views
 from mlrej.progress import Progress, silent
-from mlrej.scorers.linear import ContrastSVM
+from mlrej.scorers.linear import ContrastSVM, LinearSVM, fit_with_names
 from mlrej.scorers.matches import best_matches, strongest
+from mlrej.scorers.meaning import Meaning
 from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import stacked
-from mlrej.scores import Floats, Ints, LabelMatrix, Scores
+from mlrej.scorers.shortlists import with_evidence
+from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.storable import Storable
 
 _NEIGHBOURS = 20
@@ -23,6 +24,8 @@ _LISTED = 50
 @dataclass
 class Ensemble(Storable):
     """Linear SVMs draw up the shortlists; neighbours and label names add evidence.
+
+    A second view is taken to be a pretrained encoder's vectors.
 
     Parameters
     ----------
@@ -40,33 +43,33 @@ class Ensemble(Storable):
     def fit_out_of_fold(
         self, views: Views, Y: LabelMatrix, folds: Ints, progress: Progress = silent
     ) -> Scores:
-        X, (n_items, n_labels) = views[0], Y.shape
+        X, *vectors = views
         if not sparse.issparse(X):
             raise InputError("The ensemble scorer needs texts or sparse features.")
-        names = (
-            self._names[0]
-            if self._names
-            else sparse.csr_array((n_labels, X.shape[1]), dtype=np.float32)
-        )
-        named = np.flatnonzero(np.diff(names.indptr))
-        self.svm_ = ContrastSVM(keep=self.keep, seed=self.seed)
-        scores = self.svm_.fit_out_of_fold(
-            [sparse.vstack([X, names[named]], "csr")],
-            sparse.vstack([Y, sparse.eye_array(n_labels, dtype=bool, format="csr")[named]], "csr"),
-            np.concatenate([folds, np.full(len(named), -1)]),
-            progress,
-        )[:n_items]
+        names = self._names or [sparse.csr_array((Y.shape[1], X.shape[1]), dtype=np.float32)]
+        self.svm_, self.meaning_ = self._svm(), Meaning(self.keep, self.seed) if vectors else None
+        if self.meaning_:
+            self.svm_.keep *= 2  # Room for the second opinion to promote a label.
+        scores = fit_with_names(self.svm_, X, names[0], Y, folds, progress)
+        if self.meaning_:
+            scores = self.meaning_.fit_out_of_fold(scores, vectors[0], names[1], Y, folds)
         self.index_ = strongest(X.T.tocsr(), _LISTED)
         self.Y_ = Y.astype(np.float32)
-        self.names_ = names.T.tocsr()
+        self.names_ = names[0].T.tocsr()
         self.name_shares_ = self.names_**2
         return self._with_evidence(scores, X, folds)
 
     def scores(self, views: Views) -> Scores:
-        return self._with_evidence(self.svm_.scores(views[:1]), views[0])
+        scores = self.svm_.scores(views[:1])
+        if self.meaning_:
+            scores = self.meaning_.revise(scores, views[1])
+        return self._with_evidence(scores, views[0])
 
     def term_weights(self) -> sparse.csr_array:
         return self.svm_.term_weights()
+
+    def _svm(self) -> LinearSVM:
+        return ContrastSVM(keep=self.keep, seed=self.seed)
 
     def _with_evidence(
         self, scores: Scores, X: sparse.csr_array, folds: Ints | None = None
@@ -76,7 +79,7 @@ class Ensemble(Storable):
         nearest, similarities = best_matches(X, self.index_, _NEIGHBOURS, apart)
         votes = similarities**3
         votes /= votes.sum(axis=1, keepdims=True) + 1e-12
-        signals: list[Floats] = [
+        signals = [
             np.sqrt(product_at(Rows.even(nearest, votes), self.Y_, labels)),
             # Close to the similarity of the nearest item that has the label.
             product_at(Rows.even(nearest, similarities**8), self.Y_, labels) ** (1 / 8),
@@ -85,4 +88,4 @@ class Ensemble(Storable):
             product_at(rows, self.names_, labels),
             product_at(rows._replace(values=np.ones_like(rows.values)), self.name_shares_, labels),
         ]
-        return replace(scores, evidence=stacked(signals, labels.shape))
+        return with_evidence(scores, signals)

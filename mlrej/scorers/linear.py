@@ -157,6 +157,25 @@ class PaperSVM(LinearSVM):
         return lambda signs: selected
 
 
+def fit_with_names(
+    svm: LinearSVM,
+    X: sparse.csr_array,
+    names: sparse.csr_array,
+    Y: LabelMatrix,
+    folds: Ints,
+    progress: Progress = silent,
+) -> Scores:
+    """Fit out of fold, with each label's name as one more example of it in every fit."""
+    named = np.flatnonzero(np.diff(names.indptr))
+    own_labels = sparse.eye_array(Y.shape[1], dtype=bool, format="csr")[named]
+    return svm.fit_out_of_fold(
+        [sparse.vstack([X, names[named]], "csr")],
+        sparse.vstack([Y, own_labels], "csr"),
+        np.concatenate([folds, np.full(len(named), -1)]),
+        progress,
+    )[: len(folds)]
+
+
 def _joined(views: Views) -> sparse.csr_array:
     if len(views) == 1 and sparse.issparse(views[0]):
         return views[0]

@@ -1,8 +1,12 @@
 """Cutting tables of scores down to each item's best labels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores
+
+_PER_CANDIDATE = ("labels", "values", "probabilities", "evidence")
 
 
 def shortlist_length(Y: LabelMatrix) -> int:
@@ -25,9 +29,24 @@ def shortlist(table: Floats, keep: int) -> Scores:
     return Scores(labels, table[np.arange(len(table))[:, None], labels], table.shape[1])
 
 
+def reordered(scores: Scores, keep: int | None = None) -> Scores:
+    """Sort shortlists whose values have changed."""
+    at = np.arange(len(scores))[:, None], best_columns(scores.values, keep or scores.n_labels)
+    fields = {name: getattr(scores, name) for name in _PER_CANDIDATE}
+    return replace(scores, **{name: each[at] for name, each in fields.items() if each is not None})
+
+
 def stacked(signals: list[Floats], shape: tuple[int, ...]) -> Floats:
     """(n, k, signals) from arrays that are (n, k), or (n, 1) if they describe the whole item."""
     out = np.empty((len(signals), *shape), np.float32)
     for layer, signal in zip(out, signals, strict=True):
         layer[:] = signal
     return out.transpose(1, 2, 0)
+
+
+def with_evidence(scores: Scores, signals: list[Floats]) -> Scores:
+    return replace(scores, evidence=stacked([*evidence_of(scores), *signals], scores.labels.shape))
+
+
+def evidence_of(scores: Scores) -> list[Floats]:
+    return [] if scores.evidence is None else list(scores.evidence.transpose(2, 0, 1))
