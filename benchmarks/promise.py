@@ -14,8 +14,8 @@ from mlrej.evaluation.bounds import RATES, confidence_band, promises
 from mlrej.evaluation.curves import reject_curve
 from mlrej.evaluation.drift import band_for_batch, detect_drift
 
-BATCH = 1000
-SMALL_BATCH = 100
+SHARES = (0.35, 0.35, 0.2, 0.1)
+"""Of the splits, for each training size. Small sizes are the harder test, and the cheaper."""
 DESIGNS = {
     "reuters21578": ((300, 1000, 3000, 5000), (0.90, 0.95, 0.97)),
     "ohsumed": ((300, 1000, 3000, 5000), (0.70, 0.75, 0.80)),
@@ -32,13 +32,14 @@ def random_split(name, size, seed):
     def compute():
         items = pooled(name)
         drawn = [items[i] for i in np.random.default_rng([size, seed]).permutation(len(items))]
-        return decide(drawn[:size], drawn[size : size + BATCH])
+        return decide(drawn[:size], drawn[size : size + (5000 if size >= 3000 else 1000)])
 
     return cached(f"{name}-{size}-{seed}", compute)
 
 
-def trials(split, targets, batch_size=BATCH, objective="micro", measure="f"):
+def trials(split, targets, batch_size=None, objective="micro", measure="f"):
     """For each target: the bound's rate and whether it held, then the same for the estimate."""
+    batch_size = batch_size or len(split.test)
     given = (split.estimate, split.held_out.Y, objective)
     options = {"batch_size": batch_size, "measure": measure}
     promised, band = promises(*given, **options), confidence_band(*given, **options)
@@ -69,8 +70,8 @@ def random_splits(count):
     by_size, by_kind, alarms = [], [], []
     for name, (sizes, targets) in DESIGNS.items():
         splits = {
-            size: [random_split(name, size, seed) for seed in range(count // len(sizes))]
-            for size in sizes
+            size: [random_split(name, size, seed) for seed in range(round(count * share))]
+            for size, share in zip(sizes, SHARES, strict=True)
         }
         for size, group in splits.items():
             results = np.array([trials(split, targets) for split in group])
@@ -78,7 +79,7 @@ def random_splits(count):
         every = [split for group in splits.values() for split in group]
         for kind, goals, options in [
             ("micro-F", targets, {}),
-            (f"micro-F, batch of {SMALL_BATCH}", targets, {"batch_size": SMALL_BATCH}),
+            ("micro-F, batch of 100", targets, {"batch_size": 100}),
             ("precision", targets, {"measure": "precision"}),
             ("macro-F", (0.5, 0.6, 0.7, 0.8, 0.9), {"objective": "macro"}),
         ]:
@@ -87,12 +88,12 @@ def random_splits(count):
             by_kind.append([name, kind, *summary(np.concatenate(results))[:3], worst])
         found = [
             sum(detect_drift(split.estimate, split.test[:size]).differs for split in every)
-            for size in (10, SMALL_BATCH, BATCH)
+            for size in (10, 100, None)
         ]
         alarms.append([name, len(every), *found])
     table(["Collection", "Training items", "Target", *columns], by_size)
     table(["Collection", "Promise", *columns[:3], "Most misses for one target"], by_kind)
-    table(["Collection", "Splits", "Drift alarms, batch of 10", SMALL_BATCH, BATCH], alarms)
+    table(["Collection", "Splits", "Drift alarms, batch of 10", 100, "whole"], alarms)
 
 
 def published_splits(rate=0.2):

@@ -5,14 +5,14 @@ a batch that is drawn like those items; `drift.py` checks that.
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from mlrej.errors import InputError
 from mlrej.evaluation.curves import Sweep, review_counts
-from mlrej.evaluation.metrics import outcomes, ratio
+from mlrej.evaluation.macro import MacroForecast
+from mlrej.evaluation.metrics import outcomes
 from mlrej.evaluation.shares import Measure, Sums, good_and_bad
 from mlrej.reject.cut import review_order
 from mlrej.scores import Decisions, Floats, Ints, LabelMatrix
@@ -21,7 +21,6 @@ from mlrej.settings import Objective
 RATES = np.arange(200) / 200
 _STARTS = (0, 60, 110, 150, 180)
 """Positions in RATES from which a sequence of tests may start."""
-_HALF_SAMPLES = 40
 
 
 class Band(NamedTuple):
@@ -133,11 +132,12 @@ class _Forecast:
         self.cut_noise = _cut_noise(running, kept)
         self.macro = None
         if objective == "macro" and n:
-            self.macro = _half_sampled_macro(Sweep(found, order, "macro"), kept, measure, beta)
+            sweep = Sweep(found, order, "macro")
+            self.macro = MacroForecast(sweep, kept, measure, beta, self.size_ratio)
 
     @property
     def estimate(self) -> Floats:
-        return self.macro[0] if self.macro else self.sums.share
+        return self.macro.estimate if self.macro else self.sums.share
 
     def limit(self, side: Literal[-1, 1], tail: float, for_batch: bool = True) -> Floats:
         """The lower (-1) or upper (1) limit, for the batch or for endless items like these."""
@@ -149,11 +149,7 @@ class _Forecast:
         step = size_ratio * sums.bad_size / 2 / np.maximum(sums.good + sums.bad, 1)
         margin = np.maximum(side * (micro - sums.share), 0) + step
         if self.macro:
-            _, spread, per_doubling = self.macro
-            # A larger batch holds more rare labels, and each counts as much as a common one.
-            shift = per_doubling * -np.log2(np.clip(self.size_ratio, 1 / 4, 16))
-            chance = NormalDist().inv_cdf(1 - tail) * spread * np.sqrt(1 + size_ratio)
-            margin = np.maximum(margin, chance + np.maximum(side * shift, 0))
+            margin = np.maximum(margin, self.macro.margin(side, tail, size_ratio))
         return np.asarray(np.clip(self.estimate + side * margin, 0, 1))
 
 
@@ -166,24 +162,3 @@ def _cut_noise(running: Sums, kept: Ints) -> Floats:
     near_cut = (1 - share) * (end.good - start.good) - share * (end.bad - start.bad)
     residual = near_cut / np.maximum(end.items - start.items, 1)
     return np.asarray(residual**2 * kept * (1 - kept / max(n, 1)))
-
-
-def _half_sampled_macro(
-    sweep: Sweep, kept: Ints, measure: Measure, beta: float
-) -> tuple[Floats, Floats, Floats]:
-    """The macro average at each cut, its standard error, and its change as the items double.
-
-    Random halves vary around the whole as much as the whole varies around the truth.
-    """
-    n = sweep.n_items
-
-    def average(member: Ints) -> Floats:
-        counts = sweep.counts(member)
-        good, bad = good_and_bad(counts, measure, beta)
-        cuts = np.searchsorted(np.append(0, member.cumsum()), np.ceil(kept * member.sum() / n))
-        return np.asarray(sweep.mean(ratio(good, good + bad), counts)[n - cuts])
-
-    rng = np.random.default_rng(0)
-    whole = average(np.ones(n, int))
-    halves = np.array([average(rng.permutation(n) % 2) for _ in range(_HALF_SAMPLES)])
-    return whole, halves.std(axis=0, ddof=1), whole - halves.mean(axis=0)
