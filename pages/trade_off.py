@@ -4,10 +4,12 @@ import streamlit as st
 
 from mlrej_ui import charts, slider
 from mlrej_ui.views import cut_details, goals, trade_off
-from mlrej_ui.views.common import first, start_page
+from mlrej_ui.views.common import first, follow, start_page
 
 project = start_page("Trade-off", "The more items you review, the better the rest are labelled.")
 if project.models.in_use is None:
+    if follow(project.job("train")).status == "running":
+        st.stop()
     first("There is no model yet.", "Go to Train", "train")
 
 top = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
