@@ -13,6 +13,7 @@ from mlrej.features import Featuriser, Views
 from mlrej.features.tfidf import Counts, TfIdf
 from mlrej.features.tokens import MIX, Tokens, tokenise
 from mlrej.progress import Progress, silent, span
+from mlrej.scorers.threads import in_threads, reported
 from mlrej.scores import Floats, Ints, LabelMatrix
 from mlrej.storable import Storable
 
@@ -45,10 +46,9 @@ class TextFeatures(Storable):
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent
     ) -> Views:
-        parts: list[Counts] = []
-        for chunk in chunks(items, _CHUNK):
-            progress("Reading the words", len(parts) * _CHUNK / len(items))
-            parts.append(self._count(chunk))
+        pieces = list(chunks(items, _CHUNK))
+        counted = in_threads(self._count, pieces)
+        parts = list(reported(counted, len(pieces), "Reading the words", progress))
         terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
         # Rare pairs are most of the terms, and only a small collection can afford them.
         kept = (terms & 1 == 0) | (df >= (2 if len(items) < _SMALL_COLLECTION else 3))

@@ -13,9 +13,11 @@ from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.meaning import Meaning
 from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import with_evidence
+from mlrej.scorers.threads import in_threads
 from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.storable import Storable
 
+_CHUNK = 2000
 _NEIGHBOURS = 20
 _LISTED = 50
 """Each feature lists the items in which it is strongest, so a search takes a bounded time."""
@@ -57,7 +59,12 @@ class Ensemble(Storable):
         self.Y_ = Y.astype(np.float32)
         self.names_ = names[0].T.tocsr()
         self.name_shares_ = self.names_**2
-        return self._with_evidence(scores, X, folds)
+
+        def add_evidence(start: int) -> Scores:
+            rows = slice(start, start + _CHUNK)
+            return self._with_evidence(scores[rows], X[rows], (folds[rows], folds))
+
+        return Scores.concatenate(list(in_threads(add_evidence, range(0, len(folds), _CHUNK))))
 
     def scores(self, views: Views) -> Scores:
         scores = self.svm_.scores(views[:1])
@@ -72,11 +79,10 @@ class Ensemble(Storable):
         return ContrastSVM(keep=self.keep, seed=self.seed)
 
     def _with_evidence(
-        self, scores: Scores, X: sparse.csr_array, folds: Ints | None = None
+        self, scores: Scores, X: sparse.csr_array, folds: tuple[Ints, Ints] | None = None
     ) -> Scores:
         rows, labels = Rows.of(X), scores.labels
-        apart = None if folds is None else (folds, folds)
-        nearest, similarities = best_matches(X, self.index_, _NEIGHBOURS, apart)
+        nearest, similarities = best_matches(X, self.index_, _NEIGHBOURS, folds)
         votes = similarities**3
         votes /= votes.sum(axis=1, keepdims=True) + 1e-12
         signals = [

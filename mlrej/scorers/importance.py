@@ -12,6 +12,7 @@ from mlrej.scorers.solver import product, squared
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask
 
 _FLOOR = 0.1
+_STAND_INS = 50
 
 
 class Importance(Protocol):
@@ -44,9 +45,12 @@ class Contrast:
         _odds_ratios(importance, self.df, (examples / self.n_items).astype(np.float32))
         np.log(importance, out=importance)
         # Some rows stand in for the items of a label that has none.
-        rows = np.union1d(np.flatnonzero(positive.any(axis=1)), np.arange(min(len(signs), 50)))
+        rows = np.union1d(
+            np.flatnonzero(positive.any(axis=1)), np.arange(min(len(signs), _STAND_INS))
+        )
         lengths = product(self.squares[rows], importance)
-        mean = ((lengths * positive[rows]).sum(axis=0) + lengths.mean(axis=0)) / (examples + 1)
+        typical = lengths[:_STAND_INS].mean(axis=0)
+        mean = ((lengths * positive[rows]).sum(axis=0) + typical) / (examples + 1)
         importance /= np.maximum(mean, 1e-12)
         return importance
 

@@ -21,6 +21,8 @@ class Network(Storable):
     """z' = z + x . v + relu(x W) . u + a_label + b_label z, where z is the first column of x.
 
     All weights but W start at zero and have Gaussian priors, so little data changes z little.
+    The shared part learns as if a and b were not there. Together they could read a fold's labels
+    from the counts that leave that fold out.
 
     Parameters
     ----------
@@ -69,30 +71,36 @@ class Network(Storable):
 
     def log_odds(self, x: Floats, labels: Ints, folds: slice = slice(None)) -> Floats:
         """Of the mean probability that the networks in `folds` give."""
-        outputs = self._forward(x, labels, folds)[0]
+        outputs = self._by_label(x, labels, folds)[0] + self._shared(x, folds)[0]
         return np.asarray(np.log(sigmoid(outputs).sum(axis=0) / sigmoid(-outputs).sum(axis=0)))
 
-    def _forward(
-        self, x: Floats, labels: Ints, folds: slice = slice(None)
-    ) -> tuple[Floats, Floats, Floats, Floats]:
+    def _shared(self, x: Floats, folds: slice = slice(None)) -> tuple[Floats, Floats, Floats]:
+        """The output, the inputs and the hidden units."""
         inputs = np.ones((len(x), x.shape[1] + 1), np.float32)
         inputs[:, :-1] = ((x - self.centre_) / self.spread_).clip(-_REACH, _REACH)
         hidden = inputs @ self.first_[folds]
         np.maximum(hidden, 0, out=hidden)
-        shared = hidden @ self.second_[folds] + inputs @ self.direct_[folds]
+        change = hidden @ self.second_[folds] + inputs @ self.direct_[folds]
+        return x[:, 0] + change[:, :, 0], inputs, hidden
+
+    def _by_label(
+        self, x: Floats, labels: Ints, folds: slice = slice(None)
+    ) -> tuple[Floats, Floats]:
+        """Each label's own correction, and its input."""
         offsets, slopes = self.by_label_[:, folds].take(labels, axis=2)
         z = x[:, 0].clip(-4, 4) / 2
-        return x[:, 0] + shared[:, :, 0] + offsets + slopes * z, inputs, hidden, z
+        return offsets + slopes * z, z
 
     def _gradients(self, x: Floats, labels: Ints, truth: Mask, weights: Floats) -> list[Floats]:
         """Of the weighted log loss."""
-        outputs, inputs, hidden, z = self._forward(x, labels)
-        errors = (sigmoid(outputs) - truth) * weights
+        (outputs, inputs, hidden), (own, z) = self._shared(x), self._by_label(x, labels)
+        errors, left = ((sigmoid(each) - truth) * weights for each in (outputs, outputs + own))
         n_folds, n_labels = self.by_label_.shape[1:]
         cells = (n_labels * np.arange(n_folds)[:, None] + labels).ravel()
-        by_label = [np.bincount(cells, e.ravel(), n_folds * n_labels) for e in (errors, errors * z)]
+        by_label = [np.bincount(cells, e.ravel(), n_folds * n_labels) for e in (left, left * z)]
+        active = (hidden > 0).astype(np.float32)
         return [
-            (inputs.T * errors[:, None]) @ np.sign(hidden) * self.second_.transpose(0, 2, 1),
+            (inputs.T * errors[:, None]) @ active * self.second_.transpose(0, 2, 1),
             hidden.transpose(0, 2, 1) @ errors[:, :, None],
             (errors @ inputs)[:, :, None],
             np.array(by_label, np.float32).reshape(self.by_label_.shape),

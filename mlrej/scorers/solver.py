@@ -20,6 +20,8 @@ from mlrej.scorers.lanes import LANES, add_scaled, load, prefetch, store, table,
 from mlrej.scores import Floats, Ints
 
 _AHEAD = 12
+_SKIP = 0.2
+"""A step that gains less than this times the tolerance is not worth writing the weights for."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Solver:
             lengths = product(squared(X), importance)
         ridge, ceiling = (0.5 / self.C, 1e30) if self.squared else (0, self.C)
         lengths += ridge + self.bias_importance
-        constants = np.array([ridge, ceiling, self.bias_importance], np.float32)
+        constants = np.array(
+            [ridge, ceiling, self.bias_importance, self.tolerance * _SKIP], np.float32
+        )
         weights, alphas, bias = table(n_features), table(n_items), table(1)
         bias += self.bias
         generator = np.random.default_rng(self.seed)
@@ -73,7 +77,7 @@ class Solver:
         for _ in range(self.max_passes):
             gain = _descend(
                 X.indptr, X.indices, X.data, generator.permutation(n_items), signs, lengths,
-                importance, constants, weights, bias, alphas, table(2),
+                importance, constants, weights, bias, alphas, table(3),
             )  # fmt: skip
             total += gain
             if gain <= self.tolerance * total:
@@ -111,7 +115,7 @@ def _descend(
     scratch: Floats,
 ) -> float:  # fmt: skip
     """Take one exact step on each row's dual variables. Return a lower bound on the gain."""
-    ridge, ceiling, bias_importance = constants[0], constants[1], constants[2]
+    ridge, ceiling, bias_importance, negligible = constants
     zero, one = np.float32(0), np.float32(1)
     gain = 0.0
     for row in rows:
@@ -125,12 +129,13 @@ def _descend(
             sign, old = np.float32(signs[row, lane]), alphas[row, lane]
             gradient = sign * scratch[0, lane] - one + ridge * old
             new = min(max(old - gradient / curvatures[row, lane], zero), ceiling)
-            alphas[row, lane] = new
+            scratch[2, lane] = new
             change = (new - old) * sign
             scratch[1, lane] = change
             row_gain += change * change * curvatures[row, lane]
-        if row_gain == zero:
+        if row_gain <= negligible:
             continue
+        store(alphas, row, load(scratch, 2))
         gain += row_gain / 2
         changes = load(scratch, 1)
         store(bias, 0, add_scaled(load(bias, 0), bias_importance, changes))

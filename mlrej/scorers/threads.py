@@ -23,6 +23,7 @@ def in_threads(work: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
 
 
 def reported(results: Iterable[R], total: int, step: str, progress: Progress) -> Iterator[R]:
+    progress(step, 0)
     for done, result in enumerate(results, 1):
         progress(step, done / total)
         yield result
