@@ -70,7 +70,7 @@ def speed(options):
         if options.peer:
             out, script = Path(folder) / "peer.npz", Path(__file__).with_name("encoders_peer.py")
             names = [item.photo.member for item in items]
-            command = [options.peer, script, out, path(PICTURES[0], "train"), *names]
+            command = [options.peer, "-P", script, out, path(PICTURES[0], "train"), *names]
             subprocess.run(command, check=True)
             with np.load(out) as peer:
                 runs["transformers"] = ([peer["vectors"]], peer["wall"], peer["cpu"])

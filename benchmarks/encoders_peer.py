@@ -1,6 +1,6 @@
 """DINOv2-small as transformers runs it. benchmarks.encoders starts this in PyTorch's environment.
 
-Usage: python encoders_peer.py OUT.npz PICTURES.zip NAME...
+Usage: python -P encoders_peer.py OUT.npz PICTURES.zip NAME...
 """
 
 import io
