@@ -5,6 +5,8 @@ Usage: python -m benchmarks.promise [splits for each collection, default 200]
 
 import sys
 from functools import cache
+from itertools import chain
+from unittest.mock import patch
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from benchmarks.decided import cached, decide, published_split, table
 from mlrej.evaluation.bounds import RATES, confidence_band, promises
 from mlrej.evaluation.curves import reject_curve
 from mlrej.evaluation.drift import band_for_batch, detect_drift
+from mlrej.evaluation.folds import duplicate_groups
+from mlrej.evaluation.metrics import quality
+from mlrej.features.text import TextFeatures
 
 SHARES = (0.35, 0.35, 0.2, 0.1)
 """Of the splits, for each training size. Small sizes are the harder test, and the cheaper."""
@@ -111,6 +116,32 @@ def published_splits(rate=0.2):
     table(["Collection", "Held-out F", "For the batch", "Lower", "Upper", "Truth", "Drift"], rows)
 
 
+def why_us_bills_differs(rate=0.2):
+    """F with and without a near-copy in training, and with folds that ignore copies."""
+    train, test = data.load("us-bills", "train"), data.load("us-bills", "test")
+    split, n = published_split("us-bills"), len(train)
+    X = TextFeatures().fit_transform(train + test, None)[0]
+    groups = duplicate_groups(X, largest=n // 10)
+    copies = np.bincount(groups[:n], minlength=len(groups))[groups]
+    parts = {
+        "Training, held out": (split.estimate, split.held_out.Y, copies[:n] > 1),
+        "Test": (split.test, split.truth, copies[n:] > 0),
+    }
+    by_lot = np.random.default_rng(0).permutation(n) % 5
+    with patch("mlrej.labeller.assign_folds", lambda X, Y, seed: by_lot[: X.shape[0]]):
+        naive = cached("us-bills-naive", lambda: decide(train, test[:1]))
+    parts["Training, folds drawn by lot"] = (naive.estimate, naive.held_out.Y, copies[:n] > 1)
+    rows = [
+        [name, f"{copied.mean():.0%}"]
+        + [f"{quality(Y[rows], decisions[rows].predicted).f:.3f}" for rows in (copied, ~copied)]
+        + [f"{reject_curve(decisions, Y, rates=[rate]).f[0]:.3f}"]
+        for name, (decisions, Y, copied) in parts.items()
+    ]
+    table(["us-bills", "Have a near-copy", "F, those", "F, the others", f"F at {rate}"], rows)
+    print(detect_drift(split.estimate, split.test, sorted({*chain(*(i.labels for i in train))})))
+
+
 if __name__ == "__main__":
     random_splits(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
     published_splits()
+    why_us_bills_differs()

@@ -37,7 +37,7 @@ def outcomes(split, times, r_max, objective="micro"):
     return np.transpose(found)
 
 
-def main():
+def compare():
     splits = {name: published_split(name) for name in COLLECTIONS}
     rows = []
     for objective in ("micro", "macro"):
@@ -48,23 +48,25 @@ def main():
             rows.append([name, objective, took, *figures, f"{errors[2] / errors[0]:.2f}"])
     table(["Collection", "F", "Hours, tagging / hybrid", *MODES, "hybrid / tagging"], rows)
 
-    rows = []
-    for times in TIMES:
-        runs = np.array([[outcomes(s, times, rate) for rate in RATES] for s in splits.values()])
-        errors, off = runs[:, :, 0], abs(runs[:, :, 1] - 1)
-        lead = errors[..., :2].min(axis=2) - errors[..., 2]
-        rows.append(
-            [
-                f"{times.t_s:g}, {times.t_f:g}, {times.t_p:g}, {times.t_n:g}",
-                *(f"{each:+.4f}" for each in (lead.min(), lead.mean(), lead.max())),
-                f"{off[:, RATES.index(0.1)].max():.1%}",
-                f"{off.max():.1%}",
-            ]
-        )
-    lead = ["Hybrid's lead in F: least", "mean", "most"]
-    table(["t_s, t_f, t_p, t_n", *lead, "Worst forecast error, r_max 0.1", "any r_max"], rows)
+    runs = np.array(
+        [[[outcomes(s, t, rate) for rate in RATES] for s in splits.values()] for t in TIMES]
+    )
+    errors, off = runs[..., 0, :], abs(runs[..., 1, :] - 1)
+    leads = errors[..., :2].min(axis=-1) - errors[..., 2]
+    rows = [
+        [f"{t.t_s:g}, {t.t_f:g}, {t.t_p:g}, {t.t_n:g}"]
+        + [f"{each:+.4f}" for each in (lead.min(), lead.mean(), lead.max())]
+        for t, lead in zip(TIMES, leads, strict=True)
+    ]
+    table(["t_s, t_f, t_p, t_n", "Hybrid's lead in F: least", "mean", "most"], rows)
+    worst = zip(splits, off.max(axis=(0, 3)), strict=True)
+    rows = [[name, *(f"{each:.1%}" for each in row)] for name, row in worst]
+    table(["Worst forecast error at r_max", *RATES], rows)
+    return splits
 
-    split, rows = splits["reuters21578"], []
+
+def timings(split):
+    rows = []
     million = split.test[np.arange(1_000_000) % len(split.test)]
     jobs = {f"Plan 1,000,000 items, {m}": lambda m=m: plan(million, m, r_max=0.1) for m in MODES}
     jobs["Compare the modes on 7,769 items"] = lambda: compare_modes(
@@ -78,4 +80,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    timings(compare()["reuters21578"])

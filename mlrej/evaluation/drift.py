@@ -70,7 +70,8 @@ def _expected(decisions: Decisions, rates: Floats, measure: Measure, beta: float
 
 def _less_sure(held_out: Decisions, batch: Decisions) -> str:
     """A one-sided Kolmogorov-Smirnov test on reliability. A surer batch breaks no promise."""
-    cuts = np.quantile(held_out.reliability, np.linspace(0, 0.95, 39))
+    # The easier half is left out: the order of items that are all but certain means little.
+    cuts = np.quantile(held_out.reliability, np.linspace(0, 0.5, 21))
     before, now = (
         np.searchsorted(np.sort(each.reliability), cuts, side="right") / len(each)
         for each in (held_out, batch)
