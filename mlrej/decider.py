@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from mlrej.reject.cut import rejected_singly
 from mlrej.reject.measure import spread
 from mlrej.reject.oracle import Oracle
 from mlrej.reject.percentile import Percentile
-from mlrej.scores import Decisions, HeldOut, Ints, Mask, Scores
+from mlrej.scores import Decisions, Floats, HeldOut, Ints, Mask, Scores
 from mlrej.settings import Objective, Settings
 from mlrej.storable import Storable
 from mlrej.thresholds import RULES
@@ -24,6 +25,7 @@ FittedRules = dict[int | None, Rule]
 share one, to fit the rule once."""
 
 _ENOUGH = 20
+_PAIRS_AT_ONCE = 2_000_000
 _PERCENTILE_SAMPLE = 10_000
 
 
@@ -64,11 +66,15 @@ class Decider(Storable):
     def decide(self, scores: Any, truth: Any = None) -> Decisions:
         """Only the oracle reads `truth`, the items' label matrix."""
         given = Scores.of(scores)
-        chosen = self.rule_.choose(given)
         if isinstance(self.measure_, Oracle) and truth is not None:
+            chosen = self.rule_.choose(given)
             return Decisions(given, chosen, self.measure_.rank(given.select(chosen), truth))
-        raw = self.measure_.reliability(given, chosen)
-        return Decisions(given, chosen, self.percentile_(raw) * _recognised(given))
+        n_parts = min(given.labels.size // _PAIRS_AT_ONCE + 1, len(given))
+        if n_parts <= 1:
+            return Decisions(given, *self._decide(given))
+        bounds = np.linspace(0, len(given), n_parts + 1).astype(int)
+        parts = [self._decide(given[start:end]) for start, end in pairwise(bounds)]
+        return Decisions(given, *map(np.concatenate, zip(*parts, strict=True)))
 
     def rejects(self, scores: Any, r_max: float) -> Mask:
         """Which items fall below the fixed threshold T. Each is judged alone."""
@@ -90,6 +96,11 @@ class Decider(Storable):
             rows = held_out.representative
             reliability[rows] = self.measure_.rank(scores.select(chosen)[rows], held_out.Y[rows])
         return Decisions(scores, chosen, reliability)
+
+    def _decide(self, scores: Scores) -> tuple[Mask, Floats]:
+        chosen = self.rule_.choose(scores)
+        raw = self.measure_.reliability(scores, chosen)
+        return chosen, self.percentile_(raw) * _recognised(scores)
 
     def _fit(self, held_out: HeldOut, without: int | None, rules: FittedRules | None) -> Self:
         allowed = held_out.folds != (-1 if without is None else without)

@@ -41,10 +41,13 @@ def curves(results: Mapping[str, Comparison], height: str, rate: float = 0) -> A
     data["lower"] = np.minimum(data["lower"].clip(lower=floor), data["value"])
     step = slider.parameter()
     step.param.value = round(rate * slider.STEPS)
-    reach = f"max({_ALWAYS_SHOWN}, {step.name} / {slider.STEPS})"
+    # As a parameter of its own, it leaves the lines alone until the slider passes their end.
+    reach = alt.param(
+        "reach", expr=f"max({_ALWAYS_SHOWN}, ceil({step.name} * 4 / {slider.STEPS}) / 4)"
+    )
     base = (
         alt.Chart(data)
-        .transform_filter(f"datum.rate <= {reach}")
+        .transform_filter(alt.datum.rate <= reach)
         .encode(
             x=alt.X("rate:Q", title="Share for review (r_max)")
             .axis(format="%", tickCount=10)
@@ -66,7 +69,7 @@ def curves(results: Mapping[str, Comparison], height: str, rate: float = 0) -> A
     if figure == "f":
         band = base.mark_area(opacity=0.14).encode(y=alt.Y("lower:Q", title=height), y2="upper:Q")
         layers.insert(0, band)
-    return alt.layer(*layers).add_params(step).properties(height=420, width="container")
+    return alt.layer(*layers).add_params(step, reach).properties(height=420, width="container")
 
 
 def histogram(scores: LabelScores) -> Any:

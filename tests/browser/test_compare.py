@@ -50,9 +50,9 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     project, scores, plain_f = researcher
     page.goto(f"{server.url}/compare?project={project.id}")
     page.locator("input[type=file]").first.set_input_files(scores)
-    expect(page.get_by_role("alert")).to_contain_text("not in the collection: 'd400', 'd401'")
+    expect(page.locator(".notice.error")).to_contain_text("not in the collection: 'd400', 'd401'")
     page.get_by_text("Add IDs that the collection lacks").click()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator(".notice.error")).to_have_count(0)
     page.locator("input[type=file]").first.set_input_files(scores)
     expect(page.get_by_text("Added =mine.csv #1")).to_be_visible()
     assert (
@@ -69,7 +69,7 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     assert marker.inner_html() != before
 
     add(page, "Reliability measures", "knn-items:k=0")
-    expect(page.get_by_role("alert").first).to_contain_text("option k must be a whole number")
+    expect(page.locator(".notice.error").first).to_contain_text("option k must be a whole number")
     page.get_by_text("One label's scores").click()
     expect(page.get_by_text("The threshold is")).to_be_visible()
 
@@ -84,3 +84,17 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     assert len(table) == 6
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(again)), table, check_dtype=False)
     assert (tmp_path / "compare.html").exists()
+
+
+def test_a_scorer_trained_for_comparison_leaves_the_model_in_use(page, server, home, tmp_path):
+    rows = [
+        {"text": f"{word} report {n}", "labels": word} for n in range(20) for word in ("art", "law")
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "items.csv", index=False)
+    project = home.create("Rivals")
+    project.import_files([tmp_path / "items.csv"])
+    first = project.train()
+    page.goto(f"{server.url}/compare?project={project.id}")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator("dt", has_text="paper #2 · scut-micro · histogram")).to_be_visible()
+    assert project.model_in_use() == first

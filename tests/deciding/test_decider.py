@@ -134,3 +134,13 @@ mlrej.decider.Decider(), mlrej.decider.Decider("scut-micro", "histogram")
 print(*{"sklearn", "scipy.stats", "numba", "pandas"} & set(sys.modules), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", code]) == b""
+
+
+def test_a_large_batch_is_decided_in_parts_with_the_same_result(collection, monkeypatch):
+    held_out = collection(301)
+    decider = Decider(objective="macro").fit(held_out)
+    whole = decider.decide(held_out.scores)
+    monkeypatch.setattr("mlrej.decider._PAIRS_AT_ONCE", 500)
+    parts = decider.decide(held_out.scores)
+    assert (parts.chosen == whole.chosen).all()
+    assert (parts.reliability == whole.reliability).all()
