@@ -35,8 +35,9 @@ WATCH = """([event, key, selector]) => {
             if (key && input.key !== key) return;
             removeEventListener(event, start, true);
             const look = () => {
-                const pictures = Array.from(window.frame?.querySelectorAll(".zoom img, .cell img") ?? []);
-                if (state() === before || pictures.some((image) => !image.alt)) requestAnimationFrame(look);
+                const pictures = root.querySelectorAll(".zoom img, .cell img");
+                const decoded = Array.from(pictures).every((image) => image.alt);
+                if (state() === before || !decoded) requestAnimationFrame(look);
                 else setTimeout(() => resolve(performance.now() - input.timeStamp));
             };
             requestAnimationFrame(look);
@@ -143,7 +144,7 @@ def drag_times(page):
     for share in np.linspace(0.21, 0.9, STEPS):
         x = box["x"] + share * box["width"]
         times.append(
-            timed(page, lambda x=x: page.mouse.move(x, y), ".vega-embed .mark-rule", "input")
+            timed(page, lambda x=x: page.mouse.move(x, y), ".vega-embed .mark-rule.role-mark", "input")
         )
         page.wait_for_timeout(20)
     page.mouse.up()

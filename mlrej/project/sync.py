@@ -24,7 +24,7 @@ class Message(Struct):
     person: str | None = None
     """Whose operations the browser takes these to be. It is only ever compared."""
     want: Literal["items", "screens", "nothing"] | None = None
-    """ "nothing" hands back the leases; None leaves them alone."""
+    """With "nothing" the leases are handed back; with None they are left alone."""
     held: Annotated[tuple[Any, ...], _MOST] = ()
     """The work that the browser has already: rows, or the label and rows of each screen."""
     stamp: str = ""
@@ -36,9 +36,9 @@ def sync(project: Project, message: Message, person: str) -> dict[str, Any]:
     answer: dict[str, Any] = {"stored": [], "refused": []}
     stamp = _stamp(project)
     held = understood(message.held, _SCREENS if message.want == "screens" else _ROWS)
-    known = held if message.stamp == stamp else ()
+    known = set(held if message.stamp == stamp else ())
     # After a new cut, the queue's new order holds for all but the work on the screen.
-    held = known or held[:1]
+    held = held if known else held[:1]
     with project.db.writing():
         for sent in message.operations:
             try:

@@ -61,7 +61,10 @@ export class Browsing {
       }),
     );
     this.grid.className = `grid ${card.tiles[0].kind}-grid`;
-    fill(this.grid, card.tiles.map((tile, n) => this.#cell(tile, n)));
+    fill(
+      this.grid,
+      card.tiles.map((tile, n) => this.#cell(tile, n)),
+    );
     this.#point(0);
     this.#tick();
   }
@@ -100,7 +103,10 @@ export class Browsing {
   }
 
   #cell(tile, n) {
-    const open = button("⤢", "", () => this.#open(n), { "aria-label": `Open ${nameOf(tile)}`, tabindex: -1 });
+    const open = button("⤢", "", () => this.#open(n), {
+      "aria-label": `Open ${nameOf(tile)}`,
+      tabindex: -1,
+    });
     const label = h("label", {}, this.boxes[n], glance(tile, this.pictures.get(tile)));
     return h("div", { class: "cell", "data-tile": tile.row }, label, open);
   }
@@ -145,7 +151,11 @@ export class Browsing {
     const answers = tiles.map((tile, n) => [tile.row, draft.ticked[n], tile.likely]);
     const seconds = draft.untimed ? null : draft.stopwatch.stop();
     const about = `${count(tiles.length, "answer")} about “${label}”`;
-    const undoes = this.work.finish({ kind: "answers", label, answers, model, seconds }, about, tiles.length);
+    const undoes = this.work.finish(
+      { kind: "answers", label, answers, model, seconds },
+      about,
+      tiles.length,
+    );
     this.#undoable.push({ undoes, card });
     if (seconds) this.progress.timed(seconds / tiles.length);
     this.#next(`Last: ${about}`);
@@ -163,13 +173,22 @@ export class Browsing {
     const { address } = this.work;
     const tile = card.tiles[n];
     card.draft.touched = true;
-    const item = await getJson(`${address}/items/${tile.row}`).catch(() => ({ ...tile, columns: [] }));
+    const item = await getJson(`${address}/items/${tile.row}`).catch(() => ({
+      ...tile,
+      columns: [],
+    }));
     if (card !== this.card) return;
     this.#point(n);
     const view = new ItemView(address, item);
     const box = h("input", { type: "checkbox", autofocus: true, onchange: () => this.#toggle(n) });
     box.checked = card.draft.ticked[n];
-    const tick = h("label", { class: "answer" }, box, "Yes", h("kbd", { "aria-hidden": "true" }, "Space"));
+    const tick = h(
+      "label",
+      { class: "answer" },
+      box,
+      "Yes",
+      h("kbd", { "aria-hidden": "true" }, "Space"),
+    );
     const press = (event) => {
       if (!["o", "O", "Enter"].includes(event.key)) return view.press(event);
       this.frame.close();

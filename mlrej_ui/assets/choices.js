@@ -27,13 +27,21 @@ export class Choices {
     this.list = h("div", { class: "rows" });
     this.none = this.#row("No label applies", "0", () => this.toggleNone());
     this.none.classList.add("none");
-    this.element = h("div", { class: "choices", role: "group", "aria-label": "Labels" }, this.list, this.none);
+    this.element = h(
+      "div",
+      { class: "choices", role: "group", "aria-label": "Labels" },
+      this.list,
+      this.none,
+    );
   }
 
   show(draft) {
     this.draft = draft;
     this.list.classList.toggle("dense", !draft.scores.size && draft.rows.length > ONE_COLUMN);
-    fill(this.list, draft.rows.map((name, n) => this.#labelRow(name, n)));
+    fill(
+      this.list,
+      draft.rows.map((name, n) => this.#labelRow(name, n)),
+    );
     this.#tick();
   }
 
@@ -93,7 +101,9 @@ export class Choices {
     }
     row.onmouseenter = () => {
       const { broader = [], note } = this.vocabulary.labels?.get(name) ?? {};
-      row.title = [name, broader.length && `Broader: ${broader.join("; ")}`, note].filter(Boolean).join("\n");
+      row.title = [name, broader.length && `Broader: ${broader.join("; ")}`, note]
+        .filter(Boolean)
+        .join("\n");
     };
     // Not on entering: a resting mouse enters a new row with every item.
     row.onmousemove = row.firstChild.onfocus = () => this.onPoint(name);

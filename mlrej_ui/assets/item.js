@@ -10,14 +10,18 @@ const LONG_TEXT = 900;
 const MOST_MARKED = 100_000;
 // A line that a PDF or a wire service broke in mid-sentence.
 const WRAPPED = /\n(?<=[^\n]{30}[^\n.!?:"”]\n)(?=\S)/g;
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
 export class ItemView {
   /** `image` is the picture's element, if it has been fetched ahead. */
   constructor(address, card, image) {
     Object.assign(this, { address, card });
     if (card.kind === "image") {
-      image ??= h("img", { src: pictureAddress(address, card.row, PICTURE_SIZE), alt: "The item's picture" });
+      image ??= h("img", {
+        src: pictureAddress(address, card.row, PICTURE_SIZE),
+        alt: "The item's picture",
+      });
       this.zoom = new Zoom(image, pictureAddress(address, card.row, DETAILED_SIZE));
     }
     this.title = h("h2", { dir: "auto" }, nameOf(card));
@@ -32,9 +36,14 @@ export class ItemView {
       this.zoom?.element,
       card.text && this.text,
       empty && h("p", { class: "muted" }, "This item has no text."),
-      card.shortened && button("Show the whole text", "End", () => this.#lengthen(), { class: "more" }),
+      card.shortened &&
+        button("Show the whole text", "End", () => this.#lengthen(), { class: "more" }),
       columns.length > 0 &&
-        h("dl", {}, columns.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
+        h(
+          "dl",
+          {},
+          columns.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+        ),
     );
   }
 
@@ -57,7 +66,9 @@ export class ItemView {
 
   #mark() {
     const marked = (text) =>
-      (this.pattern ? text.split(this.pattern) : [text]).map((part, n) => (n % 2 ? h("mark", {}, part) : part));
+      (this.pattern ? text.split(this.pattern) : [text]).map((part, n) =>
+        n % 2 ? h("mark", {}, part) : part,
+      );
     if (this.card.title) fill(this.title, marked(this.card.title));
     const text = this.card.text.replace(WRAPPED, " ");
     fill(this.text, marked(text.slice(0, MOST_MARKED)), text.slice(MOST_MARKED));
@@ -84,5 +95,7 @@ function wordPattern(word) {
 export function glance(tile, image) {
   if (tile.kind === "image") return [image];
   const title = tile.title || (tile.kind === "features" || !tile.text ? nameOf(tile) : "");
-  return [h("span", { class: "snippet", dir: "auto" }, title && h("b", {}, `${title} `), tile.text)];
+  return [
+    h("span", { class: "snippet", dir: "auto" }, title && h("b", {}, `${title} `), tile.text),
+  ];
 }

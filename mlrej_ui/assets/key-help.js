@@ -37,6 +37,15 @@ const KEYS = {
 
 export function keyHelp(want) {
   const row = ([keys, meaning]) =>
-    h("div", {}, h("dt", {}, keys.split("  ").map((key) => h("kbd", {}, key))), h("dd", {}, meaning));
+    h(
+      "div",
+      {},
+      h(
+        "dt",
+        {},
+        keys.split("  ").map((key) => h("kbd", {}, key)),
+      ),
+      h("dd", {}, meaning),
+    );
   return h("dl", { class: "keys" }, KEYS[want].map(row));
 }

@@ -18,7 +18,11 @@ export function captureKeys(frame, signal) {
     if (event.isComposing) return;
     // AltGr, which types signs on many keyboards, arrives as Ctrl and Alt together.
     const command = metaKey || ctrlKey !== altKey;
-    const native = target.matches?.("button") ? ["Enter", " "] : target.matches?.(".choices input") ? [" "] : [];
+    const native = target.matches?.("button")
+      ? ["Enter", " "]
+      : target.matches?.(".choices input")
+        ? [" "]
+        : [];
     if (native.includes(key)) return;
     // A held Enter must not confirm items that nobody has seen.
     if ((key === "Enter" && event.repeat) || frame.press(event, command)) event.preventDefault();
@@ -28,7 +32,9 @@ export function captureKeys(frame, signal) {
   });
   // A button that was clicked must not take the next Enter for itself.
   listen("click", (event) => {
-    const clicked = event.composedPath().some((each) => each.matches?.("button, label, .zoom, [role=option]"));
+    const clicked = event
+      .composedPath()
+      .some((each) => each.matches?.("button, label, .zoom, [role=option]"));
     const menu = event.target.closest?.("[aria-haspopup], [role=menu], [role=dialog]");
     if (event.detail && clicked && !menu) setTimeout(() => frame.focus());
   });

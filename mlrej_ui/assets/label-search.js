@@ -66,12 +66,20 @@ export class LabelSearch {
       options.push({ name: query, details: ["Add this as a new label"], isNew: true });
     }
     this.#names = options.map((option) => option.name);
-    fill(this.list, options.map((option, n) => this.#option(option, n)));
+    fill(
+      this.list,
+      options.map((option, n) => this.#option(option, n)),
+    );
     this.list.hidden = !options.length;
     this.panel.hidden = !this.active;
     this.input.ariaExpanded = options.length > 0;
-    const nothing = labels ? "No label matches, and the vocabulary is closed." : "Loading the labels…";
-    write(this.hint, `${options.length ? "" : query ? nothing : "Go on typing."} Esc closes the search.`);
+    const nothing = labels
+      ? "No label matches, and the vocabulary is closed."
+      : "Loading the labels…";
+    write(
+      this.hint,
+      `${options.length ? "" : query ? nothing : "Go on typing."} Esc closes the search.`,
+    );
     this.#point(0);
   }
 

@@ -25,4 +25,5 @@ async function transact(mode, act) {
 
 export const readAll = () => transact("readonly", (store) => store.getAll());
 export const put = (record) => transact("readwrite", (store) => store.put(record));
-export const remove = (ids) => transact("readwrite", (store) => ids.forEach((id) => store.delete(id)));
+export const remove = (ids) =>
+  transact("readwrite", (store) => ids.forEach((id) => store.delete(id)));

@@ -55,7 +55,14 @@ class Outbox extends EventTarget {
     const random = crypto.getRandomValues(new Uint32Array(4));
     const id = Array.from(random, (part) => part.toString(16).padStart(8, "0")).join("");
     const order = (this.#order = Math.max(Date.now(), this.#order + 0.01));
-    this.#keep({ ...details, id, address, order, person: this.#person, operation: { id, ...operation } });
+    this.#keep({
+      ...details,
+      id,
+      address,
+      order,
+      person: this.#person,
+      operation: { id, ...operation },
+    });
     this.send();
     return id;
   }
@@ -91,7 +98,10 @@ class Outbox extends EventTarget {
       if (adopt) await this.#adopt();
       while (this.#again) {
         this.#again = false;
-        const addresses = new Set([...this.waiting().map((each) => each.address), ...this.#released]);
+        const addresses = new Set([
+          ...this.waiting().map((each) => each.address),
+          ...this.#released,
+        ]);
         // A hidden tab lets its leases lapse.
         if (this.work && !document.hidden) addresses.add(this.work.address);
         for (const address of this.trouble.keys()) {
@@ -144,7 +154,11 @@ class Outbox extends EventTarget {
   }
 
   async #post(address, records, wanted, options = { signal: AbortSignal.timeout(PATIENCE) }) {
-    const message = { ...wanted, person: this.#person, operations: records.map((r) => r.operation) };
+    const message = {
+      ...wanted,
+      person: this.#person,
+      operations: records.map((r) => r.operation),
+    };
     // Half a surrogate pair would make the server refuse the whole message.
     const body = JSON.stringify(message, (_, value) => value?.toWellFormed?.() ?? value);
     const headers = { "Content-Type": "application/json" };

@@ -19,7 +19,9 @@ export class Pictures {
   /** Keep the pictures of these cards, fetch the missing ones in order, and forget the others. */
   want(cards) {
     const rows = cards.filter((card) => card.kind === "image").map((card) => card.row);
-    this.#images = new Map(rows.map((row) => [row, this.#images.get(row) ?? h("img", { alt: "" })]));
+    this.#images = new Map(
+      rows.map((row) => [row, this.#images.get(row) ?? h("img", { alt: "" })]),
+    );
     this.#fetch();
   }
 

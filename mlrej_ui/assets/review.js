@@ -37,7 +37,9 @@ class Frame {
   #stopping = new AbortController();
   // Tagging goes on offline, and Streamlit's own dialog about it would take the keyboard.
   #dismissing = new MutationObserver(() => {
-    const offline = document.querySelector("[data-test-connection-state]:not([data-test-connection-state=CONNECTED])");
+    const offline = document.querySelector(
+      "[data-test-connection-state]:not([data-test-connection-state=CONNECTED])",
+    );
     if (!offline) return;
     document.querySelector("[role=dialog] [aria-label=Close]")?.click();
     this.focus();
@@ -59,7 +61,13 @@ class Frame {
       { class: "review" },
       h("div", { class: "bar" }, this.switcher, this.meter, this.saved),
       this.stage,
-      h("div", { class: "bar" }, this.actions, this.message, button("Keys", "?", () => this.#help())),
+      h(
+        "div",
+        { class: "bar" },
+        this.actions,
+        this.message,
+        button("Keys", "?", () => this.#help()),
+      ),
       this.dialog,
     );
     parent.append(this.element);
@@ -90,7 +98,12 @@ class Frame {
 
   /** Show a dialog. `press(event)` may take its keys. */
   open(title, content, press) {
-    const head = h("header", {}, h("h2", { id: "dialog-title" }, title), button("Close", "Esc", () => this.close()));
+    const head = h(
+      "header",
+      {},
+      h("h2", { id: "dialog-title" }, title),
+      button("Close", "Esc", () => this.close()),
+    );
     fill(this.dialog, head, content);
     this.dialogPress = press;
     if (!this.dialog.open) this.dialog.showModal();
@@ -104,14 +117,23 @@ class Frame {
   press(event, command) {
     const { view } = this;
     if (this.dialog.open) return !command && this.dialogPress?.(event);
-    if (command && event.key.toLowerCase() === "z" && !event.altKey && !event.shiftKey && !view.typing) view.undo();
+    if (
+      command &&
+      event.key.toLowerCase() === "z" &&
+      !event.altKey &&
+      !event.shiftKey &&
+      !view.typing
+    )
+      view.undo();
     else if (command && event.key !== "Enter") return false;
     else if (event.key === "?" && !view.typing) this.#help();
-    else if (event.key === "Enter" && !view.typing && performance.now() < this.#unsettledUntil) return true;
+    else if (event.key === "Enter" && !view.typing && performance.now() < this.#unsettledUntil)
+      return true;
     else if (event.key === "Enter" && !view.card) this.idle.querySelector("button")?.click();
     else if (!view.press(event)) {
       // The key's own effect then lands in the search box.
-      if (event.key.length === 1 || ["Dead", "Process", "Backspace"].includes(event.key)) view.focus();
+      if (event.key.length === 1 || ["Dead", "Process", "Backspace"].includes(event.key))
+        view.focus();
       return false;
     }
     return true;
@@ -162,8 +184,14 @@ class Frame {
   }
 
   #drawTabs() {
-    const kinds = Object.entries(KINDS).map(([want, kind]) => ({ want, ...kind, ...this.#loads[kind.load] }));
-    this.switcher.hidden = kinds.every(({ want, done, waiting }) => want === this.view.work.want || !(done + waiting));
+    const kinds = Object.entries(KINDS).map(([want, kind]) => ({
+      want,
+      ...kind,
+      ...this.#loads[kind.load],
+    }));
+    this.switcher.hidden = kinds.every(
+      ({ want, done, waiting }) => want === this.view.work.want || !(done + waiting),
+    );
     kinds.forEach(({ want, name, waiting = 0 }, n) => {
       write(this.tabs[n], `${name} (${number(waiting)})`);
       this.tabs[n].ariaPressed = want === this.view.work.want;
@@ -175,7 +203,12 @@ class Frame {
     if (this.idle.dataset.says !== title + text) {
       this.idle.dataset.says = title + text;
       this.#unsettledUntil = act ? performance.now() + REACTION : 0;
-      fill(this.idle, title && h("h2", {}, title), h("p", {}, text), act && button(label, "Enter", act, { class: "primary" }));
+      fill(
+        this.idle,
+        title && h("h2", {}, title),
+        h("p", {}, text),
+        act && button(label, "Enter", act, { class: "primary" }),
+      );
     }
     return this.idle;
   }
@@ -189,10 +222,20 @@ class Frame {
     const [here, there] = [this.#loads[load], this.#loads[KINDS[other].load]];
     if (there.waiting) {
       const next = KINDS[other].name.toLowerCase();
-      return [`${name}: none left for you`, `There are still ${next}.`, `Go on to the ${next}`, () => this.#switch(other)];
+      return [
+        `${name}: none left for you`,
+        `There are still ${next}.`,
+        `Go on to the ${next}`,
+        () => this.#switch(other),
+      ];
     }
-    if (here.waiting) return ["Nothing is left for you", "Other people have the rest. What they hand back appears here."];
-    const title = here.done + there.done ? "Everything is tagged and saved" : "Nothing is waiting for review";
+    if (here.waiting)
+      return [
+        "Nothing is left for you",
+        "Other people have the rest. What they hand back appears here.",
+      ];
+    const title =
+      here.done + there.done ? "Everything is tagged and saved" : "Nothing is waiting for review";
     const step = this.data.steps[answer.next];
     if (!step) return [title, "New work appears here by itself."];
     return [title, step.reason, step.label, () => this.leave(answer.next)];

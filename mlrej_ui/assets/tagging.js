@@ -30,13 +30,29 @@ export class Tagging {
     this.pictures = new Pictures(address, PICTURE_SIZE);
     this.vocabulary = new Vocabulary(address, () => this.#vocabularyChanged());
     this.why = new Why(address);
-    this.choices = new Choices(this.vocabulary, () => this.#ticked(), (name) => this.why.point(name));
+    this.choices = new Choices(
+      this.vocabulary,
+      () => this.#ticked(),
+      (name) => this.why.point(name),
+    );
     this.search = new LabelSearch(this.vocabulary, this.choices);
     this.reading = h("div");
     this.caption = h("p", { class: "muted caption" });
     this.saveButton = button(h("span"), "Enter", () => this.#save(), { class: "primary save" });
-    const side = h("div", { class: "side" }, this.search.element, this.caption, this.choices.element, this.saveButton);
-    this.element = h("div", { class: "tagging" }, h("div", { class: "main" }, this.reading, this.why.element), side);
+    const side = h(
+      "div",
+      { class: "side" },
+      this.search.element,
+      this.caption,
+      this.choices.element,
+      this.saveButton,
+    );
+    this.element = h(
+      "div",
+      { class: "tagging" },
+      h("div", { class: "main" }, this.reading, this.why.element),
+      side,
+    );
     this.skipButton = button(h("span"), "→", () => this.#forward());
     this.flagButton = button("Flag", "!", () => this.#flag());
     this.buttons = [
@@ -60,7 +76,10 @@ export class Tagging {
     write(this.skipButton.firstChild, this.#revisit ? "Forward" : "Skip");
     this.skipButton.disabled = this.flagButton.disabled = !card;
     write(this.saveButton.firstChild, this.#revisit ? "Save the correction" : "Save and next");
-    write(this.caption, this.#revisit ? "You have tagged this item already" : (CAPTIONS[card?.purpose] ?? ""));
+    write(
+      this.caption,
+      this.#revisit ? "You have tagged this item already" : (CAPTIONS[card?.purpose] ?? ""),
+    );
     if (card === this.card && card?.draft === this.choices.draft) return;
     this.pause();
     this.card = card;
@@ -101,7 +120,8 @@ export class Tagging {
 
   undo() {
     const last = this.#undoable.pop();
-    if (!last) return this.frame.say("Nothing to undo in this visit. Go back to correct an earlier tag.");
+    if (!last)
+      return this.frame.say("Nothing to undo in this visit. Go back to correct an earlier tag.");
     const { undoes, card, earlier, labels } = last;
     const about = `undoing the tag on “${nameOf(card)}”`;
     if (earlier) {
@@ -113,7 +133,9 @@ export class Tagging {
       this.work.reopen({ kind: "undo", undoes }, about, card, 1);
     }
     this.#go(earlier);
-    this.frame.say(earlier ? "Undone. Your earlier tag stands again." : "Undone. This item is waiting again.");
+    this.frame.say(
+      earlier ? "Undone. Your earlier tag stands again." : "Undone. This item is waiting again.",
+    );
   }
 
   #showChoices() {
@@ -121,7 +143,11 @@ export class Tagging {
     const { labels } = this.vocabulary;
     if (!suggestions.length && !draft.listed && labels?.size <= SMALL_VOCABULARY) {
       const all = [...labels.keys()];
-      draft.rows = [...new Set(draft.touched && draft.rows.length ? [...draft.rows, ...all] : [...all, ...draft.rows])];
+      draft.rows = [
+        ...new Set(
+          draft.touched && draft.rows.length ? [...draft.rows, ...all] : [...all, ...draft.rows],
+        ),
+      ];
       draft.listed = true;
     }
     this.choices.show(draft);
@@ -145,7 +171,11 @@ export class Tagging {
     }
     const earlier = this.#revisit;
     const labels = rows.filter((name) => ticked.has(name));
-    if (earlier && labels.length === earlier.labels.length && earlier.labels.every((name) => ticked.has(name))) {
+    if (
+      earlier &&
+      labels.length === earlier.labels.length &&
+      earlier.labels.every((name) => ticked.has(name))
+    ) {
       return this.#go(null);
     }
     const { suggested } = earlier ?? card.draft;
@@ -177,11 +207,15 @@ export class Tagging {
     if (at >= this.trail.entries.length) await this.trail.extend(at).catch(() => {});
     if (shown !== this.card) return;
     if (this.trail.entries[at]) this.#go(this.trail.entries[at]);
-    else this.frame.say(this.trail.complete ? "There is no earlier tag." : "Earlier tags cannot be fetched now.");
+    else
+      this.frame.say(
+        this.trail.complete ? "There is no earlier tag." : "Earlier tags cannot be fetched now.",
+      );
   }
 
   #forward() {
-    if (this.#revisit) return this.#go(this.trail.entries[this.trail.entries.indexOf(this.#revisit) - 1]);
+    if (this.#revisit)
+      return this.#go(this.trail.entries[this.trail.entries.indexOf(this.#revisit) - 1]);
     this.work.finish({ kind: "skip", item: this.card.row }, `skipping “${nameOf(this.card)}”`, 0);
     this.#go(null);
     this.frame.say("Skipped. It comes back at the end.");
@@ -197,7 +231,10 @@ export class Tagging {
     };
     const field = h("label", { class: "field" }, "Note", note);
     const submit = h("button", { class: "primary" }, "Flag the item");
-    this.frame.open(`Flag “${nameOf(card)}”`, h("form", { method: "dialog", onsubmit }, field, submit));
+    this.frame.open(
+      `Flag “${nameOf(card)}”`,
+      h("form", { method: "dialog", onsubmit }, field, submit),
+    );
   }
 
   #list() {

@@ -47,14 +47,22 @@ export class Trail {
 
 /** A searchable list of the trail. `open(entry)` hears the choice. */
 export function trailList(trail, open) {
-  const input = h("input", { type: "search", placeholder: "Words, an ID or a label", autofocus: true });
+  const input = h("input", {
+    type: "search",
+    placeholder: "Words, an ID or a label",
+    autofocus: true,
+  });
   const list = h("div", { class: "trail" });
   const older = button("Show older", "", () => draw(trail.entries.length), { hidden: true });
   const row = (entry) =>
     h(
       "button",
       { type: "button", onclick: () => open(entry) },
-      h("span", { dir: "auto" }, entry.card.title || entry.card.text.slice(0, 200) || nameOf(entry.card)),
+      h(
+        "span",
+        { dir: "auto" },
+        entry.card.title || entry.card.text.slice(0, 200) || nameOf(entry.card),
+      ),
       h("span", { class: "muted", dir: "auto" }, listed(entry.labels)),
     );
 
@@ -62,8 +70,11 @@ export function trailList(trail, open) {
     const words = input.value.trim();
     let [entries, note] = [trail.entries, ""];
     try {
-      entries = words ? await trail.search(words) : await trail.extend(length).then(() => trail.entries);
-      if (!entries.length) note = words ? "None of your tagged items matches." : "You have tagged nothing yet.";
+      entries = words
+        ? await trail.search(words)
+        : await trail.extend(length).then(() => trail.entries);
+      if (!entries.length)
+        note = words ? "None of your tagged items matches." : "You have tagged nothing yet.";
     } catch {
       note = "The server cannot be reached, so this list is neither searched nor complete.";
     }

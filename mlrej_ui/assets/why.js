@@ -65,7 +65,10 @@ export class Why {
   #draw() {
     this.similar.hidden = !this.box.checked;
     const tiles = (this.box.checked && this.card.why?.similar) || [];
-    fill(this.similar, tiles.map((tile) => this.#tile(tile)));
+    fill(
+      this.similar,
+      tiles.map((tile) => this.#tile(tile)),
+    );
     this.mark();
   }
 
@@ -73,7 +76,12 @@ export class Why {
     const src = tile.kind === "image" && pictureAddress(this.address, tile.row, THUMBNAIL);
     const image = src && h("img", { src, alt: "A similar picture" });
     const labels = h("span", { class: "labels", dir: "auto" }, listed(tile.labels));
-    return h("li", { title: [listed(tile.labels), tile.title, tile.text].join("\n") }, glance(tile, image), labels);
+    return h(
+      "li",
+      { title: [listed(tile.labels), tile.title, tile.text].join("\n") },
+      glance(tile, image),
+      labels,
+    );
   }
 
   async #fetch() {

@@ -41,7 +41,9 @@ export class Work {
 
   /** Whether the server has said that nothing is left, and nothing has happened since. */
   get exhausted() {
-    return !this.cards.length && this.answer?.leased.length === 0 && !outbox.waiting(this.address).length;
+    return (
+      !this.cards.length && this.answer?.leased.length === 0 && !outbox.waiting(this.address).length
+    );
   }
 
   ask() {

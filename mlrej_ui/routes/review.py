@@ -65,7 +65,8 @@ async def item(request: Request, viewer: Viewer) -> Response:
     from mlrej.project.cards import content
 
     project, row = project_of(request, viewer), whole_number(request.path_params["row"])
-    return _json(content(row, *await run_in_threadpool(project.items.get, [row])))
+    [found] = await run_in_threadpool(project.items.get, [row])
+    return _json(content(row, found))
 
 
 async def why(request: Request, viewer: Viewer) -> Response:

@@ -43,7 +43,7 @@ def test_200_quick_saves_are_stored_once_across_a_reload_and_a_kill(page, tmp_pa
         expect(waiting).to_contain_text("tags waiting")
 
         # Streamlit's own notice of the lost connection must not take the keyboard.
-        page.wait_for_event("console", lambda message: "not responding" in message.text)
+        until(page, lambda: any("not responding" in each.text for each in page.console_messages()))
         expect(page.get_by_role("dialog")).to_have_count(0)
         page.keyboard.type("bir")
         expect(page.locator("[aria-selected=true] .name")).to_have_text("birds")
@@ -113,7 +113,6 @@ def test_trouble_is_shown_and_blocks_nothing(page, server, home):
 def test_two_people_never_get_the_same_item_or_each_others_tags(browser, page, tmp_path):
     home = Home(tmp_path)
     project = under_review(home, 20)
-    rows = queued(project)
     tokens = {name: People(home.path).invite(name, "tagger") for name in "ABC"}
 
     def join(page, name):
@@ -137,18 +136,16 @@ def test_two_people_never_get_the_same_item_or_each_others_tags(browser, page, t
             until(other, lambda: holders() == {"A"})
         assert len(stored(project)) == project.tags.last == 10
 
-        # A leaves a tag unsent, and C signs in on the same browser.
+        # A has a tag waiting when C signs in on her browser.
         unsent = int(page.locator("[data-row]").get_attribute("data-row"))
-        page.context.set_offline(True)
+        page.route("**/sync", lambda route: route.abort())
         press(page, "Enter")
-        expect(page.locator(".unsent")).to_contain_text("1 tag waiting. Nothing is lost")
-        page.goto("about:blank")
-        page.context.set_offline(False)
-        join(page, "C")
-        press(page, "Enter")
-        saved(page)
-        assert unsent not in stored(project)
-        join(page, "A")
-        until(page, lambda: unsent in stored(project))
-        assert [each.person for each in project.tags.history(unsent)] == ["A"]
-        assert set(stored(project)) < set(rows)
+        tab = page.context.new_page()
+        join(tab, "C")
+        press(tab, "Enter")
+        saved(tab)
+        assert [len(project.tags.recent(name)) for name in "AC"] == [5, 1]
+        sync = f"{server.url}/api/projects/{project.id}/sync"
+        assert tab.request.post(sync, data={"person": "A"}).status == 409
+        join(tab, "A")
+        until(tab, lambda: project.tags.recent("A")[0].item == unsent)
