@@ -50,7 +50,7 @@ class Gate:
                 await send(message)
 
             # Only the empty page, whichever address was asked for.
-            page = scope | {"path": f"{site().base}/"}
+            page = {**scope, "path": f"{site().base}/"}
             await self._app(page, receive, send_with_cookie)
 
     async def _watched(self, viewer: Viewer, scope: Scope, receive: Receive, send: Send) -> None:
