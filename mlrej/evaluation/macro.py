@@ -44,8 +44,10 @@ class MacroForecast:
         counts, growth = sweep.counts(), 1 + (1 / size_ratio if size_ratio else _ENDLESS)
         seen = counts.tp + counts.fp + counts.fn
         present = 1 - growth ** -seen.astype(float)
-        # One wrong label is added, or a cut with no rare label would seem safe from them.
-        once = sweep.total(seen == 1)[n - kept] + 1
+        # A cut that happens to hold no rare label is not safe from them, so up to one wrong
+        # label is added, unless every label is common among the kept items.
+        scarce = sweep.total(0.5**seen, initial=1.0)[n - kept].clip(1e-9, 1)
+        once = sweep.total(seen == 1)[n - kept] + scarce
         right = sweep.total((seen == 1) * counts.tp)[n - kept] / once
         new = once * np.log(growth)
         labels = sweep.total(present)[n - kept] + new

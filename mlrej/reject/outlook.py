@@ -18,12 +18,24 @@ def unlisted_rate(held_out: Decisions, Y: LabelMatrix) -> float:
     return float(off_list / max(_doubt(held_out).sum(), 1))
 
 
+def tag_seconds(decisions: Decisions, times: TimeModel, unlisted: float) -> Floats:
+    """The time that tagging each item is expected to take."""
+    p, chosen = _probabilities(decisions), decisions.chosen
+    listed = p.sum(axis=1, dtype=float)
+    doubt = listed + chosen.sum(axis=1) - 2 * p.sum(axis=1, dtype=float, where=chosen)
+    return np.asarray(times.tagging(1, listed + unlisted * doubt))
+
+
+def _probabilities(decisions: Decisions) -> Floats:
+    if decisions.scores.probabilities is None:
+        raise InputError("Planning a review needs probabilities: calibrate the scores first.")
+    return decisions.scores.probabilities
+
+
 def _doubt(decisions: Decisions) -> Floats:
     """(n, k): the probability that each decision is wrong."""
-    probabilities = decisions.scores.probabilities
-    if probabilities is None:
-        raise InputError("Planning a review needs probabilities: calibrate the scores first.")
-    return np.where(decisions.chosen, 1 - probabilities, probabilities)
+    p = _probabilities(decisions)
+    return np.where(decisions.chosen, 1 - p, p)
 
 
 class Outlook:
@@ -55,8 +67,7 @@ class Outlook:
         all_doubt = doubt.sum(axis=1, dtype=float)
         # Errors that only tagging finds: those off the shortlist, and those too unlikely to ask.
         self.hidden = (1 + unlisted) * all_doubt - np.bincount(self.items, self.doubt, n)
-        listed = np.bincount(self.items, self.yes, n) + sure.sum(axis=1)
-        self.tag_seconds = times.tagging(1, listed + self.hidden)
+        self.tag_seconds = tag_seconds(decisions, times, unlisted)
 
         # Micro-F is macro-F with all the labels in one group.
         macro = objective == "macro"

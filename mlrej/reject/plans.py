@@ -3,19 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, SupportsInt, get_args
 
 import numpy as np
 
 from mlrej.errors import InputError
 from mlrej.reject.cut import review_count, review_order
-from mlrej.reject.outlook import Outlook
+from mlrej.reject.outlook import Outlook, tag_seconds
 from mlrej.reject.time_model import TimeModel
 from mlrej.scores import Decisions, Floats, Ints, Mask
 from mlrej.settings import Objective
 
 Mode = Literal["tagging", "browsing", "hybrid"]
 MODES: tuple[Mode, ...] = get_args(Mode)
+_PART = 50_000
 _ROUNDS = 2
 """What an answer is worth depends on the F that the plan reaches, so plans are made twice."""
 
@@ -52,29 +53,51 @@ def plan(
         raise InputError(f"The review mode must be one of: {', '.join(MODES)}.")
     if (r_max is None) == (hours is None):
         raise InputError("Give either r_max or the hours available.")
-    outlook = Outlook(decisions, times or TimeModel(), objective, beta, unlisted)
-    if r_max is None:
-        if hours is None or not 0 <= hours < math.inf:
-            raise InputError("The hours available must be a number, 0 or more.")
-        return next(plans_within(outlook, mode, [hours * 3600]))
-    count = review_count(len(decisions), r_max)
-    if mode == "browsing":
-        return _browsing(outlook, math.inf, count)
-    tagging = _plan(outlook, review_order(decisions.reliability)[:count], np.zeros(0, int))
-    return tagging if mode == "tagging" else _hybrid(outlook, tagging.seconds)
+    if hours is not None and not 0 <= hours < math.inf:
+        raise InputError("The hours available must be a number, 0 or more.")
+    times, n = times or TimeModel(), len(decisions)
+    seconds = math.inf if hours is None else hours * 3600
+    share = 1.0 if r_max is None else r_max
+    if mode != "browsing":
+        each = tag_seconds(decisions, times, unlisted)
+        tagging = _tagging(decisions, each, seconds, review_count(n, share))
+        if mode == "tagging" or tagging.whole.all():
+            return tagging
+        seconds = tagging.seconds if hours is None else seconds
+
+    # A huge batch is dealt into like parts, each with its share of the time, to bound the memory.
+    parts, total = n // _PART + 1, 0.0
+    whole, ask = np.zeros(n, bool), np.zeros_like(decisions.chosen)
+    dealt = np.random.default_rng(0).permutation(n) % parts
+    for rows in (np.flatnonzero(dealt == number) for number in range(parts)):
+        outlook = Outlook(decisions[rows], times, objective, beta, unlisted)
+        if mode == "hybrid":
+            part = _hybrid(outlook, seconds / parts)
+        else:
+            part = _browsing(outlook, seconds / parts, review_count(len(rows), share))
+        whole[rows], ask[rows], total = part.whole, part.ask, total + part.seconds
+    count = whole.sum() if mode == "hybrid" else _busiest(decisions.scores.labels[ask])
+    return Plan(whole, ask, total, _share(count, n))
 
 
 def plans_within(outlook: Outlook, mode: Mode, budgets: Sequence[float]) -> Iterator[Plan]:
     """The best plan for each number of seconds."""
-    order = review_order(outlook.decisions.reliability)
+    n = len(outlook.decisions)
     for seconds in budgets:
         if mode == "tagging":
-            affordable = _affordable(outlook.tag_seconds[order], seconds)
-            yield _plan(outlook, order[:affordable], np.zeros(0, int))
-        elif mode == "browsing":
-            yield _browsing(outlook, seconds, len(order))
+            yield _tagging(outlook.decisions, outlook.tag_seconds, seconds, n)
         else:
-            yield _hybrid(outlook, seconds)
+            yield (
+                _browsing(outlook, seconds, n) if mode == "browsing" else _hybrid(outlook, seconds)
+            )
+
+
+def _tagging(decisions: Decisions, each: Floats, seconds: float, most: int) -> Plan:
+    order = review_order(decisions.reliability)[:most]
+    tagged = order[: _affordable(each[order], seconds)]
+    whole, ask = np.zeros(len(each), bool), np.zeros(decisions.chosen.shape, bool)
+    whole[tagged] = True
+    return Plan(whole, ask, float(each[tagged].sum()), _share(len(tagged), len(each)))
 
 
 def _browsing(outlook: Outlook, seconds: float, most: int) -> Plan:
@@ -87,8 +110,7 @@ def _browsing(outlook: Outlook, seconds: float, most: int) -> Plan:
         place = _places(outlook.labels[order])
         limit = _affordable(np.bincount(place, outlook.ask_seconds[order]), seconds)
         asked = order[place < min(limit, most)]
-    busiest = int(np.bincount(outlook.labels[asked], minlength=1).max())
-    return _plan(outlook, np.zeros(0, int), asked, busiest)
+    return _plan(outlook, np.zeros(0, int), asked, _busiest(outlook.labels[asked]))
 
 
 def _hybrid(outlook: Outlook, seconds: float) -> Plan:
@@ -101,7 +123,7 @@ def _hybrid(outlook: Outlook, seconds: float) -> Plan:
     n, items, cost = len(outlook.decisions), outlook.items, outlook.ask_seconds
     whole = asked = np.zeros(0, int)
     if seconds >= outlook.tag_seconds.sum() * (1 - 1e-9):
-        return _plan(outlook, np.arange(n), asked)
+        return _plan(outlook, np.arange(n), asked, n)
     for _ in range(_ROUNDS):
         gain, whole_gain = outlook.gains(whole, asked)
         value = gain / cost
@@ -125,17 +147,24 @@ def _hybrid(outlook: Outlook, seconds: float) -> Plan:
         whole = steps[steps >= len(questions)] - len(questions)
         asked = questions[steps[steps < len(questions)]]
         asked = asked[~np.isin(items[asked], whole, kind="table")]
-    return _plan(outlook, whole, asked)
+    return _plan(outlook, whole, asked, len(whole))
 
 
-def _plan(outlook: Outlook, tagged: Ints, asked: Ints, count: int | None = None) -> Plan:
+def _plan(outlook: Outlook, tagged: Ints, asked: Ints, count: int) -> Plan:
     whole, ask = np.zeros(len(outlook.decisions), bool), np.zeros_like(outlook.decisions.chosen)
     whole[tagged] = True
     ask[outlook.items[asked], outlook.places[asked]] = True
     seconds = outlook.tag_seconds[tagged].sum() + outlook.ask_seconds[asked].sum()
-    # Rounded up, so that a cut at this share gives the same count again.
-    billionths = -(-(len(tagged) if count is None else count) * 10**9 // max(len(whole), 1))
-    return Plan(whole, ask, float(seconds), billionths / 10**9)
+    return Plan(whole, ask, float(seconds), _share(count, len(whole)))
+
+
+def _busiest(labels: Ints) -> int:
+    return int(np.bincount(labels, minlength=1).max())
+
+
+def _share(count: SupportsInt, n: int) -> float:
+    """Rounded up, so that a cut at this share gives the same count again."""
+    return -(-int(count) * 10**9 // max(n, 1)) / 10**9
 
 
 def _affordable(costs: Floats | Ints, seconds: float) -> int:

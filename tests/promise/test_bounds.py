@@ -78,7 +78,7 @@ def test_no_errors_in_a_few_items_promise_little(objective):
     found = promises(decisions, decisions.predicted, objective)
     promise = found.for_target(0.99)
     assert (promise.reached, promise.rate) == (False, 1)
-    assert 0.8 < promise.best < 0.95
+    assert {"micro": 0.8, "macro": 0.5}[objective] < promise.best < 0.95
     assert found.for_target(promise.best) == (True, promise.best_rate, *promise[2:])
 
 

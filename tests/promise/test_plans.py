@@ -127,6 +127,16 @@ def test_edges(batch, mode):
     assert not plan(decided(np.eye(4)), mode, r_max=0.5).ask.any()
 
 
+@pytest.mark.parametrize("mode", ["browsing", "hybrid"])
+def test_a_batch_planned_in_parts_does_as_well(batch, mode, monkeypatch):
+    at_once = plan(batch[0], mode, r_max=0.05)
+    monkeypatch.setattr("mlrej.reject.plans._PART", 700)
+    in_parts = plan(batch[0], mode, r_max=0.05)
+    assert in_parts.r_max <= 0.05
+    assert in_parts.seconds == pytest.approx(at_once.seconds, rel=0.02)
+    assert finished_f(in_parts, batch) == pytest.approx(finished_f(at_once, batch), abs=0.003)
+
+
 def test_hybrid_tags_blank_items_first(batch):
     blank = np.arange(3000) % 500 == 0
     decisions = replace(batch[0], scores=replace(batch[0].scores, blank=blank))
