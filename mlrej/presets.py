@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from mlrej.collection import Kind
@@ -16,9 +14,9 @@ from mlrej.features.given import GivenFeatures
 from mlrej.features.text import StemmedWords, TextFeatures, WordsAndMeaning
 from mlrej.scorers import SCORERS, Calibrator, Scorer
 from mlrej.scorers.context import ContextCalibrator
-from mlrej.scorers.platt import Platt
+from mlrej.scorers.platt_by_fold import PlattByFold
 from mlrej.scorers.shortlists import shortlist_length
-from mlrej.scores import Ints, LabelMatrix, Scores
+from mlrej.scores import LabelMatrix
 from mlrej.settings import Settings
 
 _PAPER_SHORTLIST = 256
@@ -76,17 +74,3 @@ def decider(settings: Settings) -> Decider:
         settings.beta,
         settings.seed,
     )
-
-
-@dataclass
-class PlattByFold(Platt):
-    """Platt scaling that also gives held-out probabilities."""
-
-    def fit_out_of_fold(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> Scores:
-        probabilities = np.empty(scores.values.shape, np.float32)
-        for fold in np.unique(folds):
-            held = folds == fold
-            fitted = Platt().fit(scores[~held], Y[~held])
-            probabilities[held] = fitted.calibrate(scores[held]).probabilities
-        self.fit(scores, Y)
-        return replace(scores, probabilities=probabilities)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlrej.collection import Item, chunks
+from mlrej.collection import Item
 from mlrej.features import Featuriser, Views
 from mlrej.features.tfidf import Counts, TfIdf
 from mlrej.features.tokens import MIX, Tokens, tokenise
@@ -17,7 +17,7 @@ from mlrej.scorers.threads import in_threads, reported
 from mlrej.scores import Floats, Ints, LabelMatrix
 from mlrej.storable import Storable
 
-_CHUNK = 500
+_CHARACTERS_AT_ONCE = 400_000
 _TITLE_WEIGHT = 3
 _SMALL_COLLECTION = 5000
 
@@ -46,7 +46,7 @@ class TextFeatures(Storable):
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent
     ) -> Views:
-        pieces = list(chunks(items, _CHUNK))
+        pieces = _pieces(items)
         counted = in_threads(self._count, pieces)
         parts = list(reported(counted, len(pieces), "Reading the words", progress))
         terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
@@ -56,7 +56,7 @@ class TextFeatures(Storable):
         return self._weigh(parts)
 
     def transform(self, items: Sequence[Item], progress: Progress = silent) -> Views:
-        return self._weigh([self._count(chunk) for chunk in chunks(items, _CHUNK)])
+        return self._weigh([self._count(chunk) for chunk in _pieces(items)])
 
     def word_shares(self, items: Sequence[Item]) -> tuple[list[str], Ints, sparse.csr_array]:
         """Split the items' rows among their distinct words.
@@ -64,7 +64,7 @@ class TextFeatures(Storable):
         Returns the words, where each item's words start, and a matrix of words by terms whose rows
         add up to their item's row.
         """
-        tokens, X = tokenise(items), self._weigh([self._count(items)])[0]
+        tokens, X = tokenise(items), TextFeatures.transform(self, items)[0]
         owners = tokens.fields >> 1
         keys = owners << 40 | tokens.words >> 24 & (1 << 40) - 1
         _, examples, word_of = np.unique(keys, return_index=True, return_inverse=True)
@@ -122,3 +122,16 @@ class StemmedWords(TextFeatures):
         useful = np.array([word not in ENGLISH_STOP_WORDS for word in words], bool)
         hashes = (np.frombuffer(digests, "<i8") << 1) * useful
         return Terms(hashes[which, None], np.ones(len(which), np.float32))
+
+
+def _pieces(items: Sequence[Item]) -> list[list[Item]]:
+    """Split by length, since tokens take many times the memory of their text."""
+    pieces: list[list[Item]] = [[]]
+    size = 0
+    for item in items:
+        if size > _CHARACTERS_AT_ONCE:
+            pieces.append([])
+            size = 0
+        pieces[-1].append(item)
+        size += len(item.title) + len(item.text) + 1
+    return pieces

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -84,7 +84,7 @@ def _scan(codes: Ints, widths: Ints, found: Ints) -> int:
         word = stem = 0
         end = start
         while end < last and widths[min(codes[end], _LAST_CODE)] == width:
-            code = np.int64(codes[end])
+            code: Any = np.int64(codes[end])
             word = (word ^ (word >> 29) ^ code) * MIX
             if end < stem_end:
                 # Numbers of one length share a stem.

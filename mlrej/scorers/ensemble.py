@@ -7,17 +7,20 @@ from scipy import sparse
 
 from mlrej.errors import InputError
 from mlrej.features import Views
-from mlrej.progress import Progress, silent
+from mlrej.progress import Progress, silent, span
 from mlrej.scorers.linear import ContrastSVM, LinearSVM, fit_with_names
 from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.meaning import Meaning
 from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import with_evidence
+from mlrej.scorers.shortlists import blended, with_evidence
 from mlrej.scorers.threads import in_threads
 from mlrej.scores import Ints, LabelMatrix, Scores
 from mlrej.storable import Storable
 
 _CHUNK = 2000
+_SMALL_JOB = 1e8
+"""Non-zeros times labels. Below this, a second set of SVMs costs about a second."""
+_SHARP_SHARE = 1 / 3
 _NEIGHBOURS = 20
 _LISTED = 50
 """Each feature lists the items in which it is strongest, so a search takes a bounded time."""
@@ -27,6 +30,7 @@ _LISTED = 50
 class Ensemble(Storable):
     """Linear SVMs draw up the shortlists; neighbours and label names add evidence.
 
+    Where time allows, sharper SVMs give a second opinion.
     A second view is taken to be a pretrained encoder's vectors.
 
     Parameters
@@ -52,7 +56,15 @@ class Ensemble(Storable):
         self.svm_, self.meaning_ = self._svm(), Meaning(self.keep, self.seed) if vectors else None
         if self.meaning_:
             self.svm_.keep *= 2  # Room for the second opinion to promote a label.
-        scores = fit_with_names(self.svm_, X, names[0], Y, folds, progress)
+        affordable = X.nnz * Y.shape[1] <= _SMALL_JOB * (10 if vectors else 1)
+        self.sharp_ = (
+            ContrastSVM(keep=4 * self.keep, seed=self.seed, sharp=True) if affordable else None
+        )
+        half = 0.5 if self.sharp_ else 1
+        scores = fit_with_names(self.svm_, X, names[0], Y, folds, span(progress, 0, half))
+        if self.sharp_:
+            second = fit_with_names(self.sharp_, X, names[0], Y, folds, span(progress, half, 1))
+            scores = blended(scores, second, _SHARP_SHARE)
         if self.meaning_:
             scores = self.meaning_.fit_out_of_fold(scores, vectors[0], names[1], Y, folds)
         self.index_ = strongest(X.T.tocsr(), _LISTED)
@@ -68,6 +80,8 @@ class Ensemble(Storable):
 
     def scores(self, views: Views) -> Scores:
         scores = self.svm_.scores(views[:1])
+        if self.sharp_:
+            scores = blended(scores, self.sharp_.scores(views[:1]), _SHARP_SHARE)
         if self.meaning_:
             scores = self.meaning_.revise(scores, views[1])
         return self._with_evidence(scores, views[0])

@@ -30,9 +30,12 @@ class Contrast:
     ----------
     trains : (items, LANES)
         Which items each lane learns from.
+    sharp : bool
+        Square the importances, so that still fewer features count.
     """
 
-    def __init__(self, X: sparse.csr_array, trains: Mask) -> None:
+    def __init__(self, X: sparse.csr_array, trains: Mask, sharp: bool = False) -> None:
+        self.sharp = sharp
         self.squares = squared(X)
         self.by_feature = _occurrences(X)
         self.df = product(self.by_feature, trains.astype(np.float32))
@@ -44,6 +47,8 @@ class Contrast:
         importance = product(self.by_feature, positive)
         _odds_ratios(importance, self.df, (examples / self.n_items).astype(np.float32))
         np.log(importance, out=importance)
+        if self.sharp:
+            importance *= importance
         # Some rows stand in for the items of a label that has none.
         rows = np.union1d(
             np.flatnonzero(positive.any(axis=1)), np.arange(min(len(signs), _STAND_INS))

@@ -4,14 +4,14 @@ Numba's own loops go through memory at each step, whereas LLVM keeps a vector va
 on any processor. Tables must be C-contiguous float32 with `LANES` columns; rows are not checked.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.datamodel import models
-from numba.extending import intrinsic, register_model
 
 from mlrej.scores import Floats
 
@@ -20,6 +20,8 @@ LANES = 64
 _CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
+# Numba's own type hints count the typing context as an argument.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def table(rows: int) -> Floats:
@@ -36,10 +38,10 @@ class _Lanes(types.Type):
 _lanes = _Lanes("Lanes")
 
 
-@register_model(_Lanes)
+@extending.register_model(_Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:

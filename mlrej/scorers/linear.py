@@ -1,6 +1,6 @@
 """One linear SVM for each label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,8 @@ class Layout:
         first = (self.n_fits - 1) * self.size
         final = slice(first, first + n_labels)
         held_out = by_fit[np.arange(n_items), self.folds, :n_labels]
-        return Block(held_out, _pruned(np.ascontiguousarray(weights[:, final].T)), bias[final])
+        smallest = _SMALLEST_WEIGHT / max(1, X.data.max(initial=0), -X.data.min(initial=0))
+        return Block(held_out, _pruned(weights[:, final].T.copy(), smallest), bias[final])
 
 
 @dataclass
@@ -89,12 +90,17 @@ class LinearSVM(Storable):
         n_items, n_labels = Y.shape
         layout = Layout(folds, int(folds.max()) + 1)
         size, importance = layout.size, self._importance(X, Y, layout.trains)
+        solver = self._solver()
+        solver = replace(solver, bias_importance=solver.bias_importance * _scale(X))
+        if not sparse.issparse(views[0]):  # Dense rows are much alike, which slows the descent.
+            solver = replace(solver, tolerance=1e-4)
 
         def fit(start: int) -> Block:
             truth = by_label[:, start : start + size].toarray()
-            return layout.fit_block(X, truth, self._solver(), importance)
+            return layout.fit_block(X, truth, solver, importance)
 
-        weights, biases = [], []
+        weights: list[sparse.csr_array] = []
+        biases: list[Floats] = []
         labels, values = np.empty((n_items, 0), np.int32), np.empty((n_items, 0), np.float32)
         starts = range(0, n_labels, size)
         fitted = reported(in_threads(fit, starts), len(starts), "Learning the labels", progress)
@@ -130,8 +136,10 @@ class LinearSVM(Storable):
 class ContrastSVM(LinearSVM):
     """Each label's SVM leans on the features that set its items apart."""
 
+    sharp: bool = False
+
     def _importance(self, X: sparse.csr_array, Y: LabelMatrix, trains: Mask) -> Importance:
-        return Contrast(X, trains)
+        return Contrast(X, trains, self.sharp)
 
 
 @dataclass
@@ -182,8 +190,13 @@ def _joined(views: Views) -> sparse.csr_array:
     return sparse.hstack([sparse.csr_array(view) for view in views], "csr", np.float32)
 
 
-def _pruned(weights: Floats) -> sparse.csr_array:
-    at = np.flatnonzero(np.abs(weights) >= _SMALLEST_WEIGHT)
+def _scale(X: sparse.csr_array) -> float:
+    """The mean squared length of the rows, if above 1. The bias must keep up with them."""
+    return max(1.0, float(np.square(X.data).sum(dtype=float)) / X.shape[0])
+
+
+def _pruned(weights: Floats, smallest: float) -> sparse.csr_array:
+    at = np.flatnonzero(np.abs(weights) >= smallest)
     starts = at.searchsorted(weights.shape[1] * np.arange(len(weights) + 1))
     parts = (weights.ravel()[at], (at % weights.shape[1]).astype(np.int32), starts.astype(np.int32))
     return sparse.csr_array(parts, weights.shape)

@@ -1,13 +1,12 @@
 """A second opinion on shortlists, from a pretrained text encoder's vectors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from mlrej.scorers.linear import LinearSVM, fit_with_names
-from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import reordered, with_evidence
+from mlrej.scorers.shortlists import blended, with_evidence
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores
 from mlrej.storable import Storable
 
@@ -40,19 +39,8 @@ class Meaning(Storable):
         return self._blend(scores, self.svm_.scores([vectors]) if self.svm_ else scores, vectors)
 
     def _blend(self, first: Scores, second: Scores, vectors: Floats) -> Scores:
-        difference = _values_at(second, first.labels) - first.values
         nearness = np.stack(
             [np.einsum("ij,ij->i", vectors, self.names_[labels]) for labels in first.labels.T], 1
         )
-        signals = [difference, nearness, nearness - nearness.max(axis=1, keepdims=True)]
-        blended = replace(first, values=first.values + _SHARE * difference)
-        return reordered(with_evidence(blended, signals), self.keep)
-
-
-def _values_at(scores: Scores, labels: Ints) -> Floats:
-    """A label that is off a shortlist gets the lowest score on it."""
-    lowest = scores.values[:, -1:]
-    starts, columns, values = Rows.even(scores.labels, scores.values - lowest)
-    table = sparse.csr_array((values, columns, starts), (len(scores), scores.n_labels))
-    own_row = Rows.even(np.arange(len(scores))[:, None], np.ones_like(lowest))
-    return np.asarray(product_at(own_row, table, labels) + lowest)
+        signals = [nearness, nearness - nearness.max(axis=1, keepdims=True)]
+        return blended(with_evidence(first, signals), second, _SHARE, self.keep)

@@ -40,7 +40,7 @@ class Network(Storable):
         """Train network f on the rows outside fold f."""
         generator = np.random.default_rng(self.seed)
         n_rows, n_folds = len(x), int(folds.max()) + 1
-        steps = int(np.clip(n_rows / 250, 100, 1200))
+        steps = int(np.clip(1.4 * n_rows**0.5, 100, 1200))
         # Most candidates are plainly wrong. They are drawn seldom, and weigh more when they are.
         chance = np.sqrt(np.abs(truth - sigmoid(x[:, 0])), dtype=float) + 0.05
         chance /= chance.sum()

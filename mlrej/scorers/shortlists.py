@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
+from mlrej.scorers.products import Rows, product_at
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores
 
 _PER_CANDIDATE = ("labels", "values", "probabilities", "evidence")
@@ -34,6 +36,20 @@ def reordered(scores: Scores, keep: int | None = None) -> Scores:
     at = np.arange(len(scores))[:, None], best_columns(scores.values, keep or scores.n_labels)
     fields = {name: getattr(scores, name) for name in _PER_CANDIDATE}
     return replace(scores, **{name: each[at] for name, each in fields.items() if each is not None})
+
+
+def blended(first: Scores, second: Scores, share: float, keep: int | None = None) -> Scores:
+    """Move the first scores towards a second opinion, and keep the difference as evidence.
+
+    A label that is off the second shortlist gets the lowest score on it.
+    """
+    lowest = second.values[:, -1:]
+    starts, columns, values = Rows.even(second.labels, second.values - lowest)
+    table = sparse.csr_array((values, columns, starts), (len(second), second.n_labels))
+    own_row = Rows.even(np.arange(len(second))[:, None], np.ones_like(lowest))
+    difference = product_at(own_row, table, first.labels) + lowest - first.values
+    moved = replace(first, values=first.values + share * difference)
+    return reordered(with_evidence(moved, [difference]), keep)
 
 
 def stacked(signals: list[Floats], shape: tuple[int, ...]) -> Floats:

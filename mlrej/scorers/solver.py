@@ -20,8 +20,8 @@ from mlrej.scorers.lanes import LANES, add_scaled, load, prefetch, store, table,
 from mlrej.scores import Floats, Ints
 
 _AHEAD = 12
-_SKIP = 0.2
-"""A step that gains less than this times the tolerance is not worth writing the weights for."""
+_SKIP = 0.3
+"""A row whose squared violations stay under this times the tolerance is not worth a step."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,8 @@ class Solver:
             lengths = product(squared(X), importance)
         ridge, ceiling = (0.5 / self.C, 1e30) if self.squared else (0, self.C)
         lengths += ridge + self.bias_importance
-        constants = np.array(
-            [ridge, ceiling, self.bias_importance, self.tolerance * _SKIP], np.float32
-        )
+        negligible = self.tolerance * _SKIP / lengths.mean()
+        constants = np.array([ridge, ceiling, self.bias_importance, negligible], np.float32)
         weights, alphas, bias = table(n_features), table(n_items), table(1)
         bias += self.bias
         generator = np.random.default_rng(self.seed)
@@ -136,7 +135,7 @@ def _descend(
         if row_gain <= negligible:
             continue
         store(alphas, row, load(scratch, 2))
-        gain += row_gain / 2
+        gain += float(row_gain) / 2
         changes = load(scratch, 1)
         store(bias, 0, add_scaled(load(bias, 0), bias_importance, changes))
         for at in range(starts[row], starts[row + 1]):

@@ -17,7 +17,8 @@ from mlrej.collection import FeatureRow, Item
 from mlrej.model import Model
 
 
-@parametrize_with_checks([RejectClassifier()])
+# One check expects labels to be assigned at a probability of 0.5, where F would not put the cut.
+@parametrize_with_checks([RejectClassifier(thresholds="fixed")])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

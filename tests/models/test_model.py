@@ -11,6 +11,7 @@ from benchmarks.data import load
 from mlrej.collection import FeatureRow, Item, Photo
 from mlrej.errors import InputError
 from mlrej.evaluation.curves import reject_curve
+from mlrej.features.encoders import TextEncoder
 from mlrej.model import Model
 from mlrej.scorers import SCORERS
 from mlrej.scores import encode_labels
@@ -134,6 +135,30 @@ def test_a_label_known_by_its_uri_is_found_by_its_name(texts):
     assert ranks[1] == 0 < ranks[0]
 
 
+def test_best_learns_from_the_encoder_what_the_words_do_not_say(texts, monkeypatch, tmp_path):
+    def embed(self, items, *unused):
+        vectors = np.full((len(items), 6), 0.1, np.float32)
+        for vector, item in zip(vectors, items, strict=True):
+            vector[[int(label[1]) for label in item.labels or ()]] = 1
+        return [vectors]
+
+    monkeypatch.setattr(TextEncoder, "fit_transform", embed)
+    monkeypatch.setattr(TextEncoder, "transform", embed)
+    train, new = texts(100), texts(200, seed=1)
+    Model(Settings("best")).fit(train).save(tmp_path / "model")
+    best = Model.load(tmp_path / "model")
+    assert f1(best, new) > 0.97 > f1(Model().fit(train), new)
+    assert best.explain(new[:1], [best.scores(new[:1]).labels[0, :1]])[0].words
+
+
+def test_a_label_with_one_example_is_never_found_while_that_is_held_out(texts):
+    items = texts(100)
+    for at in range(30):
+        items[at] = replace(items[at], title=f"name{at}x", labels=(f"name{at}x",))
+    held_out = Model().fit(items).held_out_
+    assert held_out.scores.probabilities[:30][held_out.scores.hits(held_out.Y)[:30]].sum() < 1e-6
+
+
 def test_pictures(tmp_path):
     generator = np.random.default_rng(0)
     items = []
@@ -204,6 +229,7 @@ def test_the_default_text_path_does_not_import_scikit_learn():
     script = """
 import sys
 from mlrej.collection import Item
+from mlrej.features.encoders import TextEncoder
 from mlrej.model import Model
 items = [Item(str(n), text=f"word{n} kind{n % 2}", labels=(str(n % 2),)) for n in range(20)]
 Model().fit(items).decide(items)

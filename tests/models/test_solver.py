@@ -109,6 +109,13 @@ def test_paper_svm_uses_only_the_selected_features():
     np.testing.assert_array_equal(used, most_informative(X, label_matrix(truth), 30))
 
 
+def test_large_values_keep_their_small_weights():
+    X, truth = problem(5)
+    svm = PaperSVM()
+    svm.fit_out_of_fold([X * 1e4], label_matrix(truth), np.arange(300) % 5)
+    assert ((table(svm.scores([X * 1e4])) > 0) == truth).mean() > 0.95
+
+
 def test_contrast_favours_the_feature_that_marks_a_label():
     X, _ = problem()
     signs = np.where(X[:, :LANES].toarray() > 0, 1, -1).astype(np.int8)
