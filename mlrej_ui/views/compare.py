@@ -51,7 +51,7 @@ def choose(project: Project, models: list[ModelInfo]) -> dict[str, Contender]:
     first = project.models.in_use or models[0]
     left, middle, right = st.columns(3)
     st.session_state.setdefault("compared scorers", [scorer_name(first)])
-    chosen = left.multiselect("Scorers", scorers, key="compared scorers")
+    chosen = left.multiselect("Scorers", scorers, key="compared scorers", wrap=True)
     with middle:
         rules = _methods("Threshold rules", RULES, [_OWN], "rcut:k=3")
     with right:
@@ -90,6 +90,7 @@ def _methods(title: str, registry: Registry[Any], default: list[str], example: s
         [_OWN, *registry],
         default,
         accept_new_options=True,
+        wrap=True,
         help=f"{listed}\n\nType options after a name, as in `{example}`.",
     )
     return ["" if name == _OWN else name for name in chosen]

@@ -54,7 +54,10 @@ def curves(results: Mapping[str, Comparison], height: str, rate: float = 0) -> A
             .scale(nice=False),
             color=alt.Color("method:N", title=None)
             .scale(domain=list(results), scheme="tableau10")
-            .legend(orient="bottom", columns=3, labelLimit=380, symbolOpacity=1),
+            # A saved chart lacks the page's font, and a wider one would overlap in the legend.
+            .legend(
+                orient="bottom", columns=3, labelLimit=380, symbolOpacity=1, labelFont="sans-serif"
+            ),
         )
     )
     y = alt.Y("value:Q", title=height).scale(zero=False, nice=False, padding=8)

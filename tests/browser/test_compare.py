@@ -74,7 +74,7 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     expect(page.get_by_text("The threshold is")).to_be_visible()
 
     assert "fixed · margin" in "".join(ElementTree.fromstring(download(page, "SVG")).itertext())
-    picture = Image.open(io.BytesIO(download(page, "PNG")))
+    picture = Image.open(io.BytesIO(download(page, "Chart as PNG")))
     assert picture.width > 1500
     assert len(picture.getcolors(10**6)) > 50
     table = pd.read_csv(io.BytesIO(download(page, "Table as CSV")))
