@@ -56,7 +56,7 @@ class Expected(Measure):
         present = 1 - np.exp(-mass / (1 + self.beta**2))
         usual = ratio(present @ ratio(gain, mass), present.sum())
         f = (gain + _PRIOR * usual) / (mass + _PRIOR)
-        return np.asarray(np.concatenate([1 / (mass + _PRIOR), -f / (mass + _PRIOR)]))
+        return np.concatenate([ratio(1, mass + _PRIOR), ratio(-f, mass + _PRIOR)])
 
     def _reliability(self, scores: Scores, chosen: Mask) -> Floats:
         margins = self._terms(scores, chosen) @ self.weights_ - self.cuts_
@@ -64,7 +64,7 @@ class Expected(Measure):
         passed, failed = margins[rows, step - 1], margins[rows, step]
         # An item that fails no step gets step 0 here, so `passed` is its margin at the last one.
         peeled = np.where(step > 0, step - 1 + ratio(passed, passed - failed), failed)
-        return np.where(failed < 0, peeled, _STEPS - 1 + passed)
+        return np.asarray(np.where(failed < 0, peeled, _STEPS - 1 + passed))
 
     def _terms(self, scores: Scores, chosen: Mask) -> Floats | sparse.csr_array:
         """Each item's g and d: summed for micro-F, and by label for macro-F."""
