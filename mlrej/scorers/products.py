@@ -19,7 +19,7 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, X: sparse.csr_array) -> "Rows":
         # Loading checks a real matrix's indices; it cannot check a look-alike's.
-        if not isinstance(X, sparse.csr_array):
+        if not isinstance(X, sparse.csr_array) or X.ndim != 2:
             raise TypeError("a CSR matrix is needed")
         return cls(
             X.indptr.astype(np.int32, copy=False),
@@ -41,11 +41,20 @@ def dense_product(A: Rows, B: sparse.csr_array) -> Floats:
 
 
 def product_at(A: Rows, B: sparse.csr_array, labels: Ints) -> Floats:
-    """(A @ B)[i, labels[i]] for each row i, without forming the product."""
-    out = np.zeros((len(labels), labels.shape[1] + 1), np.float32)
-    places = np.zeros(B.shape[1], np.int32)
-    _add_product_at(*A, *Rows.of(B), np.ascontiguousarray(labels, np.int32), places, out)
-    return out[:, 1:]
+    """(A @ B)[i, labels[i]] for each row i, holding one row of the product at a time.
+
+    A column of -1 in A is padding.
+    """
+    # Checked here, since checks in the loop would take most of its time.
+    if (
+        len(A.starts) != len(labels) + 1
+        or A.columns.max(initial=-1) >= B.shape[0]
+        or not 0 <= labels.min(initial=0) <= labels.max(initial=0) < B.shape[1]
+    ):
+        raise IndexError("the matrices do not fit together")
+    out, sums = np.empty(labels.shape, np.float32), np.zeros(B.shape[1], np.float32)
+    _product_at(*A, *Rows.of(B), np.ascontiguousarray(labels, np.int32), sums, out)
+    return out
 
 
 @njit(cache=True, nogil=True, boundscheck=True)
@@ -60,19 +69,19 @@ def _add_product(
                 out[row, np.uint32(columns[np.uint32(each)])] += value * weights[np.uint32(each)]
 
 
-@njit(cache=True, nogil=True, boundscheck=True)
-def _add_product_at(
+@njit(cache=True, nogil=True)
+def _product_at(
     starts: Ints, inner: Ints, values: Floats, first: Ints, columns: Ints, weights: Floats,
-    labels: Ints, places: Ints, out: Floats,
+    labels: Ints, sums: Floats, out: Floats,
 ) -> None:  # fmt: skip
-    for row in range(len(starts) - 1):
-        for place in range(labels.shape[1]):
-            places[labels[row, place]] = place + 1
+    for row in range(len(out)):
+        # Only the wanted sums are cleared: the others are never read.
+        for label in labels[row]:
+            sums[label] = 0
         for at in range(starts[row], starts[row + 1]):
-            if values[at] != 0:
-                for each in range(first[inner[at]], first[inner[at] + 1]):
-                    wanted = places[columns[each]]
-                    if wanted:
-                        out[row, wanted] += values[at] * weights[each]
+            value, term = values[at], inner[at]
+            if value != 0 and term >= 0:
+                for each in range(np.uint32(first[term]), np.uint32(first[term + 1])):
+                    sums[np.uint32(columns[each])] += value * weights[each]
         for place in range(labels.shape[1]):
-            places[labels[row, place]] = 0
+            out[row, place] = sums[labels[row, place]]
