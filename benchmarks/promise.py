@@ -13,11 +13,12 @@ import numpy as np
 from benchmarks import data
 from benchmarks.decided import cached, decide, published_split, table
 from mlrej.evaluation.bounds import RATES, confidence_band, promises
-from mlrej.evaluation.curves import reject_curve
+from mlrej.evaluation.curves import Sweep, reject_curve, review_counts
 from mlrej.evaluation.drift import band_for_batch, detect_drift
 from mlrej.evaluation.folds import duplicate_groups
-from mlrej.evaluation.metrics import quality
+from mlrej.evaluation.metrics import outcomes, quality
 from mlrej.features.text import TextFeatures
+from mlrej.reject.cut import review_order
 
 SHARES = (0.35, 0.35, 0.2, 0.1)
 """Of the splits, for each training size. Small sizes are the harder test, and the cheaper."""
@@ -42,18 +43,22 @@ def random_split(name, size, seed):
     return cached(f"{name}-{size}-{seed}", compute)
 
 
+def measured(decisions, Y, objective, measure, rates):
+    sweep = Sweep(outcomes(Y, decisions.predicted), review_order(decisions.reliability), objective)
+    counts = sweep.counts()
+    return sweep.mean(getattr(counts, measure)(), counts)[review_counts(len(decisions), rates)]
+
+
 def trials(split, targets, batch_size=None, objective="micro", measure="f"):
     """For each target: the bound's rate and whether it held, then the same for the estimate."""
-    batch_size = batch_size or len(split.test)
+    batch, Y = split.test[:batch_size], split.truth[:batch_size]
     given = (split.estimate, split.held_out.Y, objective)
-    options = {"batch_size": batch_size, "measure": measure}
-    promised, band = promises(*given, **options), confidence_band(*given, **options)
-    rates = [
-        (promised.for_target(target).rate, RATES[band.estimate >= target].min(initial=1))
-        for target in targets
-    ]
-    batch = split.test[:batch_size], split.truth[:batch_size]
-    truth = getattr(reject_curve(*batch, objective, rates=np.ravel(rates)), measure)
+    promised = promises(*given, batch_size=len(batch), measure=measure)
+    estimate = measured(*given, measure, RATES)
+    rates = np.array(
+        [(promised.for_target(t).rate, RATES[estimate >= t].min(initial=1)) for t in targets]
+    )
+    truth = measured(batch, Y, objective, measure, rates.ravel())
     return np.stack([rates, truth.reshape(-1, 2) >= np.array(targets)[:, None]], axis=2)
 
 

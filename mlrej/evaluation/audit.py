@@ -76,8 +76,9 @@ def audit(
         raise InputError("An audit cannot hold more items than were labelled automatically.")
 
     def measured(measure: Measure) -> tuple[Sums, Interval]:
-        sums = Sums.running(*good_and_bad(counts, measure, beta)).at(-1)
-        return sums, _interval(sums, population, confidence)
+        good, bad = good_and_bad(counts, measure, beta)
+        sums = Sums.running(good, bad).at(-1)
+        return sums, _interval(sums, bad.max(initial=0), population, confidence)
 
     sums, f = measured("f")
     seen = float(sums.good + sums.bad)
@@ -106,12 +107,14 @@ def sample_size(
         raise InputError("The audit's margin must be between 0 and 1, such as 0.02.")
     if not Y.shape[0]:
         return population
-    guide = Sums.running(*good_and_bad(item_counts(Y, predicted), "f", beta)).at(-1)
+    good, bad = good_and_bad(item_counts(Y, predicted), "f", beta)
+    guide = Sums.running(good, bad).at(-1)
     low, high = min(SMALLEST_SAMPLE, population), population
     while low < high:
         size = (low + high) // 2
         expected = Sums(*(each / guide.items * size for each in guide))
-        _, lower, upper = _interval(expected, population, confidence)
+        worst = float(np.quantile(bad, 1 - 1 / size))
+        _, lower, upper = _interval(expected, worst, population, confidence)
         low, high = (low, size) if upper - lower <= 2 * margin else (size + 1, high)
     return low
 
@@ -128,11 +131,12 @@ def proposed_rate(measured: Interval, target: float, rate: float, band: Band) ->
     return float(enough[0]) if len(enough) else 1.0
 
 
-def _interval(sums: Sums, population: int, confidence: float) -> Interval:
+def _interval(sums: Sums, worst: float, population: int, confidence: float) -> Interval:
     """One step of a confidence sequence: all its intervals hold together.
 
     Sampling t of N items without replacement tells as much as t N / (N - t) independent draws.
     Robbins' normal mixture bounds the error at all such times, and gives the tail for this one.
+    A few huge items can hold many of the errors, so the lower limit allows for a second `worst`.
     """
     estimate, sampled = float(sums.share), round(float(sums.items))
     if sampled == population:
@@ -143,5 +147,5 @@ def _interval(sums: Sums, population: int, confidence: float) -> Interval:
     time = sampled / unseen / _TUNED_FOR
     z = math.sqrt((1 + 1 / time) * math.log((1 + time) / (1 - confidence) ** 2))
     tail = max(NormalDist().cdf(-z), 1e-15)
-    lower, upper = float(sums.lower(tail, unseen)), float(sums.upper(tail, unseen))
+    lower, upper = float(sums.lower(tail, unseen, worst=worst)), float(sums.upper(tail, unseen))
     return Interval(estimate, min(lower, estimate), max(upper, estimate))

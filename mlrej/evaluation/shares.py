@@ -54,16 +54,19 @@ class Sums(NamedTuple):
         item = np.maximum((self.good + self.bad) / np.maximum(self.items, 1), 1)
         return np.asarray((self.bad_bad + item**2) / (self.bad + item))
 
-    def lower(self, tail: Any, inflation: Any = 1.0, extra: Any = 0.0) -> Floats:
+    def lower(
+        self, tail: Any, inflation: Any = 1.0, extra: Any = 0.0, worst: float = 0.0
+    ) -> Floats:
         """The limit that the share falls below with probability `tail`.
 
         One more wrong item is added, and a beta distribution is matched to the share's mean and
         variance. With one decision an item, that is exactly the Clopper-Pearson limit. `extra`
-        is added to the sum of squared residuals, and `inflation` multiplies the variance.
+        is added to the sum of squared residuals, and `inflation` multiplies the variance. The
+        added item is at least as bad as `worst`.
         """
         from scipy.special import betaincinv
 
-        size = self.bad_size
+        size = np.maximum(self.bad_size, worst)
         total = self.good + self.bad + size
         share = np.maximum(self.good / total, 1e-12)
         residuals = (
