@@ -46,8 +46,9 @@ def html_report(project: Project, batch: Batch) -> str:
     decider, model = labelling.trained.deciders[cut.objective], labelling.model
     counts = {
         "Items in the batch": f"{batch.size:,}",
-        "Labelled automatically": f"{audit.population:,}",
-        "Sent to review": f"{sum(review):,}, of which {review.waiting:,} still wait",
+        "Labelled automatically"
+        + ", apart from the answers" * bool(sum(questions)): f"{audit.population:,}",
+        "Sent to be tagged whole": f"{sum(review):,}, of which {review.waiting:,} still wait",
     }
     if sum(questions):
         counts["Yes-or-no questions"] = f"{sum(questions):,}, of which {questions.waiting:,} wait"
@@ -67,6 +68,15 @@ def html_report(project: Project, batch: Batch) -> str:
         estimate += f"No confidence is claimed for these. {view.doubt.reason}"
     else:
         estimate += "Each edge of the band holds with 95% confidence."
+    picture = _curve(view, cut.r_max)
+    if cut.mode != "tagging":
+        curves, picture = view.modes(project.times), ""
+        rates = curves.r_max[cut.mode] if cut.mode == "browsing" else curves.rates
+        f = np.interp(view.own_rate(cut.r_max), rates, curves.finished_f[cut.mode])
+        estimate = (
+            f"Simulated on {at.n_items:,} held-out items, this review gives the finished batch "
+            f"an F of {f:.3f}. No confidence is claimed for that."
+        )
     measured = _paragraph("No audit has been done, so nothing here is a measurement.")
     if result := audit.result():
         figures = {
@@ -82,7 +92,7 @@ def html_report(project: Project, batch: Batch) -> str:
         f"<style>{_STYLE}</style><h1>Quality report: {escape(project.name)}</h1>"
         f"{_paragraph(f'{batch.name}, {date.today().isoformat()}')}"
         f"<h2>Counts</h2>{_table(counts)}<h2>Method</h2>{_paragraph(method)}"
-        f"<h2>Estimate</h2>{_paragraph(estimate)}{_curve(view, cut.r_max)}"
+        f"<h2>Estimate</h2>{_paragraph(estimate)}{picture}"
         f"<h2>Audit</h2>{measured}</html>"
     )
 

@@ -7,7 +7,7 @@ from mlrej_ui.views.common import next_step, reporting_errors, start_page
 
 project = start_page("Labels", "Every tag follows when you rename, merge or retire a label.")
 vocabulary.outcome()
-if not project.labels.all():
+if not project.labels.all() and not project.labels.retired():
     with reporting_errors():
         vocabulary.add(project)
     st.stop()

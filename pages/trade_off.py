@@ -16,7 +16,8 @@ top = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 view = trade_off.choose(project, top)
 times, key = project.times, trade_off.slider_key(project, view)
 goal = goals.choose(view, times, key, top)
-by_hours = top.toggle("Compare ways of reviewing", help="Puts working hours on the x axis.")
+asking = bool(project.questions.load().waiting)
+by_hours = top.toggle("Compare ways of reviewing", asking, help="Puts working hours on the x axis.")
 
 if by_hours:
     hours, modes = view.seconds(times) / 3600, trade_off.modes(view, times)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mlrej.errors import ProjectError
 from mlrej.evaluation.audit import Audit, audit, audit_order, proposed_rate, sample_size
+from mlrej.evaluation.bounds import RATES
 from mlrej.project.batches import Batch
 from mlrej.project.tags import agreed
 from mlrej.reject.cut import rejected
@@ -32,7 +33,9 @@ class Auditing:
         self._project, self._batch, self._cut = project, batch, batch.cut
         self._labelling = labelling = project.applied(batch)
         reviewed = project.db.column(
-            "SELECT item FROM queue WHERE batch = ? AND purpose != 'audit'", batch.id
+            "SELECT item FROM queue WHERE batch = ? AND purpose != 'audit' UNION "
+            "SELECT item FROM tags WHERE id IN (SELECT tag FROM standing) AND purpose != 'audit'",
+            batch.id,
         )
         self._automatic = ~np.isin(labelling.rows, reviewed)
         self._order = labelling.rows[audit_order(self._automatic, batch.id << 32 | batch.cut.model)]
@@ -59,7 +62,8 @@ class Auditing:
     def size_for(self, margin: float) -> int:
         """The sample that should give F to within `margin` either way."""
         estimate = self._labelling.estimate
-        kept = ~rejected(estimate.decisions.reliability, self._cut.r_max)
+        rate = self._labelling.own_rates(np.array([self._cut.r_max]))[0]
+        kept = ~rejected(estimate.decisions.reliability, float(rate))
         return sample_size(
             estimate.decisions[kept].predicted,
             estimate.Y[kept],
@@ -81,6 +85,12 @@ class Auditing:
                 self._batch.id,
                 size,
             )
+
+    def gaps(self) -> tuple[int, int]:
+        """How many of the drawn items have no tag, and how many have tags that differ."""
+        drawn = self._order[: self.size].tolist()
+        standing = self._project.tags.standing(drawn)
+        return len(drawn) - len(standing), sum(not agreed(tags) for tags in standing.values())
 
     def result(self) -> Audit | None:
         """What the sample shows so far. It ends at the first item without an agreed tag."""
@@ -108,6 +118,9 @@ class Auditing:
     def proposed_rate(self, result: Audit) -> float:
         """The larger r_max to try when the audit has missed the cut's target."""
         assert self._cut.target is not None
-        band = self._labelling.estimate.band(self._labelling.decisions)
+        labelling = self._labelling
+        band = labelling.estimate.band(labelling.decisions, labelling.own_rates(RATES))
         measured = getattr(result, self._cut.measure)
-        return proposed_rate(measured, self._cut.target, self._cut.r_max, band)
+        return proposed_rate(
+            measured, self._cut.target, self._cut.r_max, band._replace(rates=RATES)
+        )

@@ -1,7 +1,7 @@
 """Batches of items to label, and the cut that divides each between machine and person."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +65,15 @@ class Batches:
         )
 
     def record(self, batch: int, cut: Cut) -> None:
-        if cut != self.get(batch).cut:
+        now = self.get(batch).cut
+        if now and replace(now, target=cut.target, measure=cut.measure) == cut:
+            # The same items are automatic, so the audit goes on.
+            self._db.run(
+                "UPDATE cuts SET target = ?, measure = ? "
+                "WHERE id = (SELECT cut FROM batches WHERE id = ?)",
+                *(cut.target, cut.measure, batch),
+            )
+        else:
             number = self._db.one(
                 "INSERT INTO cuts (at, batch, model, r_max, objective, mode, target, measure) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",

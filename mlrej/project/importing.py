@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b, sha256
 from itertools import count
 from pathlib import Path
-from uuid import uuid4
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -16,10 +16,11 @@ from mlrej.collection import Item
 from mlrej.errors import InputError
 from mlrej.formats import Report
 from mlrej.progress import Progress, silent
-from mlrej.project.database import Database
-from mlrej.project.items import Items, as_json
-from mlrej.project.labels import Labels
-from mlrej.project.tags import NewTag, Tags, agreed
+from mlrej.project.items import as_json
+from mlrej.project.returning import take_labels
+
+if TYPE_CHECKING:
+    from mlrej.project.project import Project
 
 KINDS = {"text": "documents", "image": "images", "features": "rows of features"}
 _CONTENT_BYTES = 16
@@ -57,9 +58,12 @@ class ImportReport:
 class Import:
     """One import. With `test`, labelled items are hidden from training to measure the model."""
 
-    def __init__(self, db: Database, labels: Labels, name: str, test: bool = False) -> None:
-        self._db, self._labels, self._test = db, labels, test
-        self._items, self._tags = Items(db, labels), Tags(db, labels)
+    def __init__(self, project: "Project", name: str, test: bool = False) -> None:
+        self._project, self._test = project, test
+        self._db, self._labels, self._items = project.db, project.labels, project.items
+        self._last_row = project.db.one("SELECT max(row) FROM items") or 0
+        self._returning: dict[int, Item] = {}
+        self._copies = 0
         self._report = ImportReport(name)
         self._numbers: dict[str, int] = {}
         self._uses: Counter[int] = Counter()
@@ -91,6 +95,15 @@ class Import:
             if seen % 200 == 0:
                 progress(f"Read {seen:,} items", 0)
             self._add(item)
+            if len(self._returning) >= 2000:
+                self._take_returning()
+        self._take_returning()
+        if self._copies:
+            flattering = " If the model learns from those, the test flatters it." * self._test
+            report.notes.append(
+                f"{self._copies:,} of the items added have the same content as earlier items "
+                f"with other IDs.{flattering}"
+            )
         if not report.added + report.known:
             reason = " ".join(f"{where}: {why}" for where, why in read.skipped[:1])
             raise InputError(f"{report.name} holds no item that could be read. {reason}".strip())
@@ -117,22 +130,31 @@ class Import:
         content = blake2b(orjson.dumps([item.title, item.text, photo]), digest_size=_CONTENT_BYTES)
         content.update(b"".join(filter(None, blobs)))
         fingerprint = content.digest() + blake2b(item.id.encode(), digest_size=8).digest()
-        clashes = self._db.run(
-            "SELECT row, fingerprint, labels, batch FROM items WHERE fingerprint = ? OR id = ?",
+        same = self._db.run(
+            "SELECT row, fingerprint FROM items WHERE fingerprint = ? OR id = ?",
             fingerprint,
             item.id,
         ).fetchall()
-        for row, other, labels, batch in clashes:
-            if other[:_CONTENT_BYTES] == fingerprint[:_CONTENT_BYTES]:
-                self._complete(row, item, labels, batch)
+        for row, other in same:
+            if other[:_CONTENT_BYTES] == content.digest():
+                self._report.known += 1
+                if item.labels is not None:
+                    self._returning[row] = item
                 return
+        if self._last_row and (item.text or photo or item.features):
+            self._copies += bool(
+                self._db.one(
+                    "SELECT 1 FROM items WHERE fingerprint BETWEEN ? AND ? AND +row <= ? LIMIT 1",
+                    *(content.digest(), content.digest() + b"\xff" * 8, self._last_row),
+                )
+            )
         batch = None
         if item.labels is None or (self._test and item.can_train):
             batch = self._batch(test=item.labels is not None)
         numbers = self._encode(item.labels)
         self._db.run(
             "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            self._free_id(item) if clashes else item.id,
+            self._free_id(item) if same else item.id,
             fingerprint,
             batch,
             None if numbers is None else as_json(numbers),
@@ -151,29 +173,14 @@ class Import:
         if item.can_train:
             self._uses.update(set(numbers or ()))
 
-    def _complete(self, row: int, item: Item, stored: str | None, batch: int | None) -> None:
-        """An item that is already here may gain labels, but never has them replaced."""
-        self._report.known += 1
-        if item.labels is None or not item.can_train:
-            return
-        tags = self._tags.standing([row]).get(row)
-        if not tags and stored is None:
-            # Once a batch is cut, labels that come back are those of its hardest items.
-            cut = self._db.one("SELECT cut FROM batches WHERE id = ?", batch)
-            tag = NewTag(uuid4().hex, row, item.labels)
-            self._encode(item.labels)
-            self._tags.save(tag, purpose="import" if cut is None else "returned")
-            self._report.completed += 1
-            return
-        current = agreed(tags) if tags else None
-        have = self._encode(current.labels) if current else orjson.loads(stored or "[]")
-        known = self._labels.by_number()
-        if {known.get(n) for n in have or ()} != {
-            known.get(self._labels.find(name) or 0) for name in item.labels
-        }:
-            self._report.skipped.append(
-                (f"ID {item.id}", "already in the project with other labels, which were kept")
-            )
+    def _take_returning(self) -> None:
+        if self._returning:
+            for item, reason in take_labels(self._project, self._returning):
+                if reason:
+                    self._report.skipped.append((f"ID {item.id}", reason))
+                else:
+                    self._report.completed += 1
+            self._returning = {}
 
     def _free_id(self, item: Item) -> str:
         stem = f"{self._report.name}:{item.id}" if item.numbered else item.id

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from mlrej.errors import ProjectError
 from mlrej.estimate import Estimate
-from mlrej.evaluation.curves import Curve
+from mlrej.evaluation.curves import Curve, review_counts
 from mlrej.evaluation.drift import Drift
 from mlrej.project.batches import Batch
-from mlrej.project.models import ModelInfo
-from mlrej.scores import Floats, LabelMatrix, encode_labels
+from mlrej.project.models import ModelInfo, Trained
+from mlrej.scores import Decisions, Floats, LabelMatrix, encode_labels, label_matrix
 from mlrej.settings import Objective
 
 if TYPE_CHECKING:
@@ -46,22 +47,46 @@ class Labelling:
         self._project = project
         self.batch, self.model, self.objective = batch, model, objective
         self.scored, self.trained = scored, project.models.trained(model)
-        self.rows, self.decisions = scored.rows, scored.decisions(objective)
+        self.rows = scored.rows
 
     @cached_property
     def names(self) -> list[str]:
         return self._project.label_names(self.model)
 
     @cached_property
+    def spent(self) -> int:
+        """How many of the batch's items were reviewed and then trained on."""
+        return int((self.scored.positions(self._project.queue.reviewed(self.batch.id)) < 0).sum())
+
+    @property
+    def size(self) -> int:
+        """The n of which r_max is a share."""
+        return len(self.rows) + self.spent
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return _with_todays_labels(self.scored.decisions(self.objective), self.names)
+
+    @cached_property
     def estimate(self) -> Estimate:
-        estimate = self.trained.estimate(self.objective)
+        estimate = todays_estimate(self.trained, self.objective, self.names)
         if self.scored.remainder and len(self.rows):
             return estimate.like(self.decisions.reliability)
         return estimate
 
+    def own_rates(self, rates: Floats) -> Floats:
+        """Shares of the whole batch, as shares of the items that this model scored."""
+        if not self.spent:
+            return rates
+        further = review_counts(self.size, rates) - self.spent
+        # Half an item more keeps floor(rate * n) exact.
+        return np.where(further > 0, (further + 0.5) / max(len(self.rows), 1), 0).clip(max=1)
+
     def forecast(self, rates: Floats) -> Curve:
         """The batch's estimated quality. The first rate must be 0."""
-        return self.estimate.forecast(self.decisions, rates)
+        curve = self.estimate.forecast(self.decisions, self.own_rates(rates))
+        open_share = len(self.rows) / max(self.size, 1)
+        return replace(curve, rates=rates, finished_f=1 - (1 - curve.finished_f) * open_share)
 
     def forecast_at(self, r_max: float, name: str = "f") -> float:
         return float(getattr(self.forecast(np.array([0, r_max])), name)[1])
@@ -88,7 +113,7 @@ class Labelling:
     def suggestions(self, rows: Sequence[int], at_least: int = 0) -> dict[int, Suggestions]:
         """The likely labels of each scored row, filled up with the next best to `at_least`."""
         positions = self.scored.positions(rows)
-        found = self.decisions[positions[positions >= 0]]
+        found = self.scored.decisions(self.objective)[positions[positions >= 0]]
         probabilities = found.scores.probabilities
         assert probabilities is not None
         width = max(at_least, found.chosen.sum(axis=1).max(initial=0))
@@ -108,3 +133,30 @@ class Labelling:
                     labels[name] = Suggestion(name, probability, likely, column)
             by_row[row] = Suggestions(list(labels.values()), reliability)
         return by_row
+
+
+def todays_estimate(trained: Trained, objective: Objective, names: list[str]) -> Estimate:
+    """A model's estimate, with the labels that were merged or retired since counted as such."""
+    estimate = trained.estimate(objective)
+    decisions = _with_todays_labels(estimate.decisions, names)
+    if decisions is estimate.decisions:
+        return estimate
+    merging = encode_labels([[name] if name else [] for name in names], names)
+    return replace(estimate, decisions=decisions, Y=label_matrix(estimate.Y @ merging))
+
+
+def _with_todays_labels(decisions: Decisions, names: list[str]) -> Decisions:
+    """Labels that share a name become its last column; those with none are never chosen."""
+    column = {name: number for number, name in enumerate(names)}
+    if "" not in column and len(column) == len(names):
+        return decisions
+    scores = decisions.scores
+    labels = np.array([column[name] for name in names], np.int32)[scores.labels]
+    live = labels != column.get("", -1)
+    assert scores.probabilities is not None
+    # Of a merged label's places on a shortlist, one stays: a chosen one, else the likeliest.
+    order = np.lexsort((-scores.probabilities, ~decisions.chosen, labels))
+    repeated = np.diff(np.take_along_axis(labels, order, axis=1), prepend=-1) == 0
+    live &= ~np.take_along_axis(repeated, order.argsort(axis=1), axis=1)
+    scores = replace(scores, labels=labels, probabilities=scores.probabilities * live)
+    return Decisions(scores, decisions.chosen & live, decisions.reliability)

@@ -131,7 +131,12 @@ class Labels:
         with self._db.writing():
             number = self._existing(name)
             self._db.run("UPDATE labels SET retired = ? WHERE id = ?", retired, number)
-            self._db.run("DELETE FROM questions WHERE label = ? AND NOT done", number)
+            self._db.run(
+                "UPDATE questions SET done = ?1 OR EXISTS (SELECT 1 FROM standing_answers AS given "
+                "WHERE given.item = questions.item AND given.label = ?2) WHERE label = ?2",
+                retired,
+                number,
+            )
             self._changed()
 
     def _insert(self, label: Label) -> int:

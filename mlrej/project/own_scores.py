@@ -35,7 +35,7 @@ def import_scores(
     model = ImportedModel(settings).fit_scores(matrix, items, fair)
     model.scores(others)  # Refuses a file that leaves items out, before anything is changed.
     if new:
-        Import(project.db, project.labels, path.name, False).run(iter(new), Report(), silent)
+        Import(project, path.name, False).run(iter(new), Report(), silent)
     used = TrainingSet(data.rows[model.used_], [items[at] for at in model.used_], fair[model.used_])
     info = add_scores(
         project,

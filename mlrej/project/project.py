@@ -15,7 +15,7 @@ from mlrej.errors import InputError, ProjectError
 from mlrej.evaluation.learning import Advice, LearningCurve, first_batch, training_advice
 from mlrej.formats import ReadOptions, Report
 from mlrej.progress import Progress, silent
-from mlrej.project import database, results, switching, training
+from mlrej.project import cutting, database, results, training
 from mlrej.project.auditing import Auditing
 from mlrej.project.batches import Batch, Batches, Cut
 from mlrej.project.flags import Flags
@@ -25,10 +25,9 @@ from mlrej.project.jobs import Job, Name
 from mlrej.project.labelling import Labelling
 from mlrej.project.labels import Labels
 from mlrej.project.models import ModelInfo, Models
-from mlrej.project.questions import Question, Questions
+from mlrej.project.questions import Questions
 from mlrej.project.queue import Queue
 from mlrej.project.tags import Tags
-from mlrej.reject.cut import review_order
 from mlrej.reject.time_model import TimeModel
 from mlrej.scores import encode_labels
 from mlrej.settings import Objective, Settings
@@ -85,7 +84,7 @@ class Project:
         report = Report()
         name = paths[0].name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
         items = formats.read(paths, options, report)
-        return Import(self.db, self.labels, name, test).run(items, report, progress)
+        return Import(self, name, test).run(items, report, progress)
 
     def imports(self) -> list[ImportReport]:
         """Newest first."""
@@ -145,31 +144,11 @@ class Project:
 
     def send_to_review(self, batch: Batch, cut: Cut) -> None:
         """Queue what the cut rejects and accept the rest. Tags and answers already given stay."""
-        labelling = self.labelling(batch, self.models.info(cut.model), cut.objective)
-        decisions, rows = labelling.decisions, labelling.rows
-        plan = labelling.estimate.plan(decisions, cut.mode, cut.r_max, times=self.times)
-        order = review_order(decisions.reliability)
-        whole = rows[order[plan.whole[order]]].tolist()
-        assert decisions.scores.probabilities is not None
-        asked = zip(
-            decisions.scores.labels[plan.ask].tolist(),
-            rows[np.nonzero(plan.ask)[0]].tolist(),
-            decisions.scores.probabilities[plan.ask].tolist(),
-            decisions.chosen[plan.ask].tolist(),
-            strict=True,
-        )
-        with self.db.writing():
-            numbers = [self.labels.find(name) for name in labelling.names]
-            self.queue.replace(batch.id, whole)
-            self.questions.replace(
-                batch.id,
-                ((n, Question(*question)) for column, *question in asked if (n := numbers[column])),
-            )
-            self.batches.record(batch.id, cut)
+        cutting.send(self, batch, cut)
 
-    def changes(self, model: ModelInfo) -> list[switching.Change]:
+    def changes(self, model: ModelInfo) -> list[cutting.Change]:
         """What `use_model` would do to the batches under review."""
-        return switching.changes(self, model)
+        return cutting.changes(self, model)
 
     def use_model(self, model: ModelInfo) -> None:
         """Apply a newer model, or go back to an older one."""

@@ -66,6 +66,14 @@ class Queue:
             )
         )
 
+    def reviewed(self, batch: int) -> list[int]:
+        """The rows that were sent to review and have a tag."""
+        return self._db.column(
+            "SELECT DISTINCT item FROM standing CROSS JOIN queue USING (item) "
+            "WHERE batch = ? AND purpose = 'review'",
+            batch,
+        )
+
     def replace(self, batch: int, rows: Sequence[int]) -> None:
         """Make `rows` a batch's items for review. Whatever has been tagged stays."""
         with self._db.writing():

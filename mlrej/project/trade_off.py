@@ -29,11 +29,15 @@ class TradeOff:
 
     @property
     def size(self) -> int:
-        return len(self.labelling.rows) if self.labelling else NOMINAL_SIZE
+        return self.labelling.size if self.labelling else NOMINAL_SIZE
 
     @cached_property
     def reviewed(self) -> Ints:
-        return review_counts(self.size, self.rates)
+        return np.maximum(review_counts(self.size, self.rates), self.spent)
+
+    @property
+    def spent(self) -> int:
+        return self.labelling.spent if self.labelling else 0
 
     @cached_property
     def curve(self) -> Curve:
@@ -57,32 +61,50 @@ class TradeOff:
         return self.estimate.band(self.labelling.decisions if self.labelling else None, self.rates)
 
     def promise(self, target: float, measure: Measure) -> Promise:
-        return self.estimate.promises(self.size, measure).for_target(target)
+        promise = self.estimate.promises(self.size - self.spent, measure).for_target(target)
+        return promise._replace(
+            rate=self._of_batch(promise.rate), best_rate=self._of_batch(promise.best_rate)
+        )
 
     def seconds(self, times: TimeModel) -> Floats:
         """The time to tag the rejected items, which tend to have more labels than the rest."""
         order = review_order(self.estimate.decisions.reliability)
         labels = np.append(0, np.diff(self.estimate.Y.indptr)[order].cumsum())
         per_item = labels[self.curve.reviewed] / len(order)
-        return np.asarray(times.tagging(self.reviewed, per_item * self.size))
+        return np.asarray(
+            times.tagging(self.reviewed - self.spent, per_item * (self.size - self.spent))
+        )
 
     def modes(self, times: TimeModel) -> ModeCurves:
         known = self.estimate
         return compare_modes(
-            known.decisions, known.Y, times, known.objective, known.beta, batch_size=self.size
+            known.decisions,
+            known.Y,
+            times,
+            known.objective,
+            known.beta,
+            batch_size=self.size - self.spent,
         )
 
     def by_label(self, r_max: float) -> tuple[Counts, Counts]:
         """Each label's counts among the held-out items: on all of them, and on those accepted."""
         Y, predicted = self.estimate.Y, self.estimate.decisions.predicted
-        kept = ~rejected(self.estimate.decisions.reliability, r_max)
+        kept = ~rejected(self.estimate.decisions.reliability, self.own_rate(r_max))
         return label_counts(Y, predicted), label_counts(Y[kept], predicted[kept])
 
     def around_cut(self, r_max: float, each_side: int = 5) -> tuple[list[int], list[int]]:
         """The rows that only just go to review, and those that are only just accepted."""
-        cut = review_count(self.size, r_max)
+        cut = max(review_count(self.size, r_max) - self.spent, 0)
         rows = self._rows_in_order
         return rows[max(cut - each_side, 0) : cut].tolist(), rows[cut : cut + each_side].tolist()
+
+    def own_rate(self, r_max: float) -> float:
+        return float(self.labelling.own_rates(np.array([r_max]))[0]) if self.labelling else r_max
+
+    def _of_batch(self, own_rate: float) -> float:
+        """The reverse of `own_rate`, rounded up to one of `rates`."""
+        own = self.labelling.own_rates(self.rates) if self.labelling else self.rates
+        return float(self.rates[own >= own_rate].min(initial=1))
 
     @cached_property
     def _rows_in_order(self) -> Ints:

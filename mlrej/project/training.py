@@ -101,8 +101,12 @@ def add_scores(
 
 def label(project: Project, info: ModelInfo, progress: Progress = silent) -> None:
     """Score, with a saved model, the batches that it has not seen."""
-    model, trained = project.models.model(info), project.models.trained(info)
-    _score_batches(project, info.folder, trained, _scoring(model), progress)
+    if not all(
+        project.models.scored_path(info.folder, batch.id).exists()
+        for batch in project.batches.all()
+    ):
+        model, trained = project.models.model(info), project.models.trained(info)
+        _score_batches(project, info.folder, trained, _scoring(model), progress)
 
 
 def learn_curve(project: Project, info: ModelInfo, progress: Progress = silent) -> None:

@@ -26,7 +26,12 @@ def convert(source: Path, output: Path, **given: Any) -> None:
         for done, item in enumerate(
             formats.read([source], pick(formats.ReadOptions, given), report)
         ):
-            line = {"id": item.id, "title": item.title, "text": item.text, "labels": item.labels}
+            line: dict[str, Any] = {
+                "id": item.id,
+                "title": item.title,
+                "text": item.text,
+                "labels": item.labels,
+            }
             if item.automatic is not None:  # So that they never become training data.
                 made = [name in item.automatic for name in item.labels or ()]
                 sources = ["automatic" if each else "imported" for each in made]

@@ -35,11 +35,22 @@ def measurements(project: Project, batch: Batch, audit: Auditing, result: Audit)
 
 
 def sample(project: Project, batch: Batch, audit: Auditing, result: Audit | None) -> None:
+    untagged, disputed = audit.gaps()
     if not audit.population:
         notice("Every item of this batch goes to review, so there is nothing to audit.")
     elif waiting := project.queue.load(batch.id, "audit").waiting:
         notice(f"Still to tag: {count(waiting, 'item')} of the sample. No suggestions are shown.")
         next_step("Tag the sample", "tag")
+    elif untagged:
+        if st.button(f"Go on with the sample: {count(untagged, 'item')} to tag", type="primary"):
+            audit.draw(audit.size)
+            session.go("tag")
+    elif disputed:
+        notice(
+            f"People disagree on {count(disputed, 'item')} of the sample. The audit counts only "
+            "the items before the first of them, until they are settled on the Team page.",
+            "warning",
+        )
     elif audit.size < audit.population:
         sizes = {margin: audit.size_for(margin) for margin in _MARGINS}
         sizes = {margin: size for margin, size in sizes.items() if size > audit.size}

@@ -24,7 +24,7 @@ def summary(project: Project) -> None:
     figures = {
         "Items": counts.items,
         "With labels to learn from": counts.labelled,
-        "To be labelled": sum(batch.size for batch in batches),
+        "For mlrej to label": sum(batch.size for batch in batches),
         "Labels": len(project.labels.all()),
     }
     for column, (label, value) in zip(st.columns(4), figures.items(), strict=True):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import streamlit as st
 
 from mlrej.formats import WRITERS
-from mlrej.project import Project
+from mlrej.project import Project, archive, team
 from mlrej_ui import components
 from mlrej_ui.views.common import count, follow, next_step, notice
 
@@ -30,6 +30,12 @@ def standing(project: Project) -> None:
             "warning",
         )
         next_step("Go on tagging", "tag", primary=False)
+    if disputed := len(team.disputes(project)):
+        notice(
+            f"People disagree on {count(disputed, 'item')}. Settle them on the Team page; "
+            "until then the export marks them as waiting for review.",
+            "warning",
+        )
     if uncut:
         notice(
             f"No trade-off has been chosen yet for {count(uncut, 'item')}, "
@@ -42,7 +48,7 @@ def standing(project: Project) -> None:
             "The test part is exported as the model and you labelled it. To export the labels of "
             "its file instead, return it to the labelled items on the Collection page."
         )
-    if batches and not (waiting or questions or uncut):
+    if batches and not (waiting or questions or disputed or uncut):
         notice("The review is finished.", "success")
 
 
@@ -51,7 +57,7 @@ def controls(project: Project) -> None:
     choices = {name: each.summary for name, each in WRITERS.items() if each.kind in kinds}
     choices[_ARCHIVE] = "The whole project, as a backup or to open on another computer"
     chosen = st.selectbox("Format", choices, format_func=choices.__getitem__)
-    suffix = ".mlrej" if chosen == _ARCHIVE else WRITERS[chosen].suffix
+    suffix = archive.SUFFIX if chosen == _ARCHIVE else WRITERS[chosen].suffix
     stem = "-".join(re.findall(r"\w+", project.name))[:60] or "collection"
     ending = suffix if suffix == f".{chosen}" else f"-{chosen}{suffix}"
     name, job = stem + ending, project.job("export")

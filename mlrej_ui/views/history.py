@@ -70,7 +70,10 @@ def _offer(project: Project, model: ModelInfo, button: str, primary: bool) -> No
             f"{change.f_before:.3f} now, {change.f_after:.3f} afterwards."
         )
     if not changes:
-        st.write("No review under way would change. The model would label new batches.")
+        st.write(
+            "No review under way would change: yes-or-no questions and finished batches keep "
+            "their model until you send them again from the Trade-off page."
+        )
     if st.button(button, type="primary" if primary else "secondary"):
         with st.spinner("Updating the review queue…"):
             project.use_model(model)

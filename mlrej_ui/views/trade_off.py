@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlrej.project import Batch, Cut, Project
+from mlrej.project.labelling import todays_estimate
 from mlrej.project.models import ModelInfo
 from mlrej.project.trade_off import TradeOff
 from mlrej.reject.modes import ModeCurves
@@ -68,7 +69,8 @@ def _view(
 ) -> TradeOff:
     info = _project.models.info(model)
     if batch is None:
-        return TradeOff(_project.models.trained(info).estimate(objective), slider.RATES)
+        trained, names = _project.models.trained(info), _project.label_names(info)
+        return TradeOff(todays_estimate(trained, objective, names), slider.RATES)
     labelling = _project.labelling(_project.batches.get(batch), info, objective)
     return TradeOff(labelling.estimate, slider.RATES, labelling)
 
@@ -94,7 +96,7 @@ def slider_key(project: Project, view: TradeOff) -> str:
         return "rate"
     batch, model = view.labelling.batch, view.labelling.model
     key = f"rate-{batch.id}-{model.id}"
-    cut = project.batches.last_cut(batch.id, model.id)
+    cut = project.batches.last_cut(batch.id, model.id) or project.batches.get(batch.id).cut
     slider.position(key, cut.r_max if cut else 0.2)
     return key
 
@@ -120,7 +122,11 @@ def figures(view: TradeOff, times: TimeModel) -> list[Figure]:
         quality("F, finished collection", "finished_f", always=True),
         quality("Precision", "precision"),
         quality("Recall", "recall"),
-        Figure("Items to review", [f"{n:,}" for n in view.reviewed], f"of {view.size:,}"),
+        Figure(
+            "Items to review",
+            [f"{n:,}" for n in view.reviewed],
+            f"of {view.size:,}" + f"; {view.spent:,} done" * bool(view.spent),
+        ),
         Figure("Time to review", [duration(each) for each in view.seconds(times)], pace),
     ]
     if view.estimate.objective == "macro":
@@ -157,15 +163,18 @@ def send(
         next_step("Add items, or hold out a test part", "collection")
         return
     step, mode = round(r_max * slider.STEPS), MODES[0]
-    label = f"Send {count(view.reviewed[step], 'item')} to review"
-    if not view.reviewed[step]:
-        label = "Accept every automatic label"
+    done = len(project.queue.reviewed(view.labelling.batch.id))
+    left = max(view.reviewed[step] - done, 0)
+    label = f"Send {count(left, 'more item' if done else 'item')} to review"
+    if not left:
+        label = "Accept the automatic labels"
     if curves:
         hours = view.seconds(project.times)[step] / 3600
         recommended = MODES.index(curves.recommended(hours))
         mode = st.radio("Way of reviewing", MODES, recommended, _MODES.__getitem__, horizontal=True)
         if mode == "browsing":
-            r_max = float(np.interp(hours, curves.hours, curves.r_max[mode]))
+            share = float(np.interp(hours, curves.hours, curves.r_max[mode]))
+            r_max = (view.spent + share * (view.size - view.spent)) / view.size
         label = label if mode == "tagging" else f"Start {duration(hours * 3600)} of review"
     batch = project.batches.get(view.labelling.batch.id)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -161,3 +161,65 @@ def test_the_measured_pace_replaces_assumptions_but_not_the_users_figures(cut):
     assert cut.times.tagging(1, 1) == pytest.approx(3)
     cut.times = TimeModel(t_s=20)
     assert cut.times.t_s == 20
+
+
+def test_reviews_under_every_model_count_towards_r_max(cut):
+    work(cut, 10)
+    newer = cut.train()
+    work(cut, 25)
+    cut.use_model(newer)
+    assert sum(cut.queue.load()) <= 40
+    cut.send_to_review(batch(cut), Cut(newer.id, 0.25))
+    assert cut.queue.load() == (35, 15)
+
+
+def test_an_undone_tag_that_was_trained_on_waits_again(cut):
+    tag(cut, row := cut.queue.lease()[0].item)
+    newer = cut.train()
+    cut.tags.undo("undo", cut.tags.recent()[0].operation)
+    cut.send_to_review(batch(cut), Cut(newer.id, 0.0))
+    assert next(cut.results([row])).status == "review"
+
+
+def test_figures_follow_merged_and_retired_labels(project):
+    part = project.batches.hold_out(0.3)
+    project.send_to_review(part, Cut(project.train().id, 0.0))
+    project.labels.merge(["art"], "birds")
+    project.labels.retire("coins")
+    labelling = project.applied(project.batches.get(part.id))
+    truth = {result.item.id: result.item.labels for result in automatic(project)}
+    assert labelling.measurement.curve([0]).f[0] == pytest.approx(
+        micro_f(automatic(project), truth)
+    )
+    project.labels.merge(["drama", "energy"], "birds")
+    assert project.applied(project.batches.get(part.id)).estimate.curve([0]).f[0] > 0.9
+
+
+def test_a_retired_labels_questions_come_back(cut):
+    cut.send_to_review(batch(cut), Cut(1, 0.1, mode="browsing"))
+    before = cut.questions.load()
+    cut.labels.retire("art")
+    assert cut.questions.load().waiting < before.waiting
+    cut.labels.retire("art", False)
+    assert cut.questions.load() == before
+
+
+def test_automatic_labels_that_come_back_in_a_plain_file_stay_automatic(cut):
+    rows = [
+        {"id": r.item.id, "title": r.item.title, "text": r.item.text, "labels": labels_of(r)}
+        for r in automatic(cut)
+    ]
+    rows[0]["labels"] = ["corrected"]
+    assert add(cut, rows).completed == 1
+    assert len(training.training_set(cut).items) == 301
+    audit = cut.audit(batch(cut))
+    audit.draw(NEW)
+    assert (audit.population, audit.result()) == (159, None)
+
+
+def test_an_audit_outlasts_a_change_of_target(cut):
+    cut.audit(batch(cut)).draw(40)
+    work(cut, 30)
+    cut.send_to_review(batch(cut), Cut(1, 0.2, target=0.8))
+    audit = cut.audit(batch(cut))
+    assert (audit.result().sampled, audit.gaps(), audit.confidence) == (30, (10, 0), 0.95)

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from mlrej.collection import Item
@@ -52,7 +54,7 @@ def test_a_failed_import_changes_nothing(project):
 
     before = list(project.db.connection.iterdump())
     with pytest.raises(InputError):
-        Import(project.db, project.labels, "file").run(broken(), Report())
+        Import(project, "file").run(broken(), Report())
     with pytest.raises(InputError, match="project of their own"):
         project.import_files([SAMPLES / "pictures.zip"])
     assert list(project.db.connection.iterdump()) == before
@@ -91,3 +93,25 @@ def test_search_ignores_case_and_takes_wildcards_literally(project):
     assert project.items.search("_") == []
     birds = {n + 1 for n, row in enumerate(corpus.records(300)) if "birds" in row["labels"]}
     assert birds <= set(project.items.search("birds", 1000))
+
+
+def test_a_correction_to_an_automatic_row_is_named_or_taken(cut, tmp_path):
+    cut.export("csv", path := tmp_path / "out.csv")
+    rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    row = next(row for row in rows if row["status"] == "automatic")
+
+    def edit(**cells):
+        row.update(cells)
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(row))
+            writer.writeheader()
+            writer.writerows(rows)
+        return cut.import_files([path])
+
+    assert [where for where, _ in edit(labels="zoo").skipped] == [f"ID {row['id']}"]
+    assert edit(status="", label_sources="").completed == 1
+
+
+def test_copies_of_earlier_items_are_pointed_out(project):
+    copies = [row | {"id": f"copy {row['id']}"} for row in corpus.records(7)]
+    assert "7 of the items added" in add(project, copies, test=True).notes[0]
