@@ -1,6 +1,8 @@
 """Labelling a stream of items in bounded memory."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,13 +38,30 @@ def score_all(
             ids.extend(item.id for item in chunk)
             yield chunk
 
-    parts, done = [], 0
+    def scored() -> Iterator[Scores]:
+        yield model.scores([])
+        done = 0
+        for part in cluster.score(model, noted()) if cluster else map(model.scores, noted()):
+            done += len(part)
+            progress(f"Labelled {done:,} items", done / total if total else 0)
+            yield part
+
     progress("Labelling", 0)
-    for part in cluster.score(model, noted()) if cluster else map(model.scores, noted()):
-        parts.append(part)
-        done += len(part)
-        progress(f"Labelled {done:,} items", done / total if total else 0)
-    return ids, Scores.concatenate(parts) if parts else model.scores([])
+    return ids, _joined(scored())
+
+
+def _joined(parts: Iterator[Scores]) -> Scores:
+    """Buffers grow in place, where joining a list of the parts would hold everything twice."""
+    buffers: dict[str, bytearray] = defaultdict(bytearray)
+    for part in parts:
+        arrays = {name: each for name, each in vars(part).items() if isinstance(each, np.ndarray)}
+        for name, array in arrays.items():
+            buffers[name] += array.tobytes()
+    joined: dict[str, Any] = {
+        name: np.frombuffer(buffers[name], array.dtype).reshape(-1, *array.shape[1:])
+        for name, array in arrays.items()
+    }
+    return replace(part, **joined)
 
 
 def lines(

@@ -111,7 +111,7 @@ class Cluster:
     @contextmanager
     def _connected(self) -> Iterator[None]:
         from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         lost = ClusterError(f"The scheduler at {self.address} stopped answering.")
         if self.client.status != "running":

@@ -20,7 +20,8 @@ from mlrej.scores import LabelMatrix
 from mlrej.settings import Settings
 
 _PAPER_SHORTLIST = 256
-_MANY_LABELS = 600
+_MANY_LABELS = 500
+"""Up to here, scoring every label is affordable and a little better."""
 
 
 def uses_encoder(settings: Settings, kind: Kind) -> bool:

@@ -51,12 +51,13 @@ class Problem(NamedTuple):
     """(features, LANES)."""
 
     def importance(self, signs: Ints) -> Floats:
-        """Scaled so that each label's items keep their length on average."""
+        """The contrast, scaled in place so that each label's items keep their length on average."""
         rows = np.flatnonzero((signs > 0).any(axis=1))
         positive = signs[rows] > 0
         lengths = (product(squared(self.X[rows]), self.contrast) * positive).sum(axis=0)
         scale = positive.sum(axis=0) / np.maximum(lengths, 1e-3)
-        return np.multiply(self.contrast, scale.astype(np.float32), out=self.contrast)
+        np.multiply(self.contrast, scale.astype(np.float32), out=self.contrast)
+        return self.contrast
 
 
 class Narrower:
@@ -130,8 +131,11 @@ def _count(
 def _select(features: Ints, counts: Floats, df: Floats, rates: Floats, least: Floats) -> int:
     """Move the useful features to the front, each with the exponential of its importance."""
     one, floor = np.float32(1), np.float32(np.exp(_FLOOR))
-    kept = 0
+    kept, lowest, highest_rate = 0, least.min(), rates.max()
     for at, feature in enumerate(features):
+        # Most features are too rare to pass in any fit. The last fit has all the items.
+        if 2 * max(counts[at, -1], df[feature, -1] * highest_rate) <= lowest:
+            continue
         wanted = False
         for fit in range(len(rates)):
             seen, total = counts[at, fit], df[feature, fit]

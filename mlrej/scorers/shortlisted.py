@@ -1,7 +1,7 @@
 """Large vocabularies: neighbours propose labels, and small SVMs choose among them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,10 +21,13 @@ _QUERY_TERMS = 64
 _LISTED = 500
 """Each feature lists the items in which it is strongest, so a search takes a bounded time."""
 _NEIGHBOURS = 100
+_LEAST_CANDIDATES = 64
 _CHUNK = 2048
 _VOTE_WEIGHT = 0.15
 _LEAST_VOTE = 0.003
 _NO_MARGIN = -2.0
+_LEAST_EFFECT = 0.001
+"""Common words have tiny weights for thousands of labels, which would slow prediction down."""
 
 
 class _Fitted(NamedTuple):
@@ -53,7 +56,7 @@ class ShortlistedSVM(LinearSVM):
         X = views[0]
         self.index_ = strongest(X.T.tocsr(), _LISTED)
         self.Y_ = Y.astype(np.float32)
-        parts = []
+        parts: list[Matches] = []
         for part in in_threads(
             lambda at: self._candidates(X[at : at + _CHUNK], (folds[at : at + _CHUNK], folds)),
             range(0, len(folds), _CHUNK),
@@ -76,27 +79,34 @@ class ShortlistedSVM(LinearSVM):
         shares = nearest.values**2
         shares /= shares.sum(axis=1, keepdims=True) + 1e-12
         voters = nearest._replace(values=shares).matrix(self.Y_.shape[0])
-        return best_matches(voters, self.Y_, min(self.Y_.shape[1], _width(self.keep)))
+        width = max(_LEAST_CANDIDATES, self.keep * 3 // 2)
+        return best_matches(voters, self.Y_, min(width, self.Y_.shape[1]))
 
     def _fit(
         self, X: sparse.csr_array, Y: LabelMatrix, folds: Ints, labels: Ints, progress: Progress
     ) -> Floats:
         """Fit every label's SVM, and return the held-out margins of the candidate labels."""
         n_folds, n_labels = int(folds.max()) + 1, Y.shape[1]
-        numbers = np.arange(labels.size, dtype=np.uint32).reshape(labels.shape)
+        numbers: Any = np.arange(labels.size, dtype=np.uint32).reshape(labels.shape)
         places, examples = Matches(labels, numbers).matrix(n_labels).T.tocsr(), Y.T.tocsr()
         narrower = Narrower(X, folds, n_folds + 1)
+        totals = np.bincount(X.indices, np.abs(X.data), X.shape[1])
+        usual_values = totals / np.maximum(narrower.df[:, -1], 1)
 
         def fit(group: Ints) -> _Fitted:
             asked, true = places[group], examples[group]
-            rows, at = np.unique(np.append(asked.indices, true.indices), return_inverse=True)
+            # The first item always takes part, for the sake of labels that no item has.
+            listed = np.concatenate([asked.indices, true.indices, [0]])
+            rows, at = np.unique(listed, return_inverse=True)
             truth = np.zeros((len(rows), len(group)), bool)
-            truth[at[asked.nnz :], _owners(true)] = True
+            truth[at[asked.nnz : -1], _owners(true)] = True
             problem = narrower.narrow(rows, truth)
             layout = Layout(folds[rows], n_folds)
             block = layout.fit_block(problem.X, truth, self._solver(), problem.importance)
-            own = block.weights
-            parts = own.data, problem.features[own.indices], own.indptr
+            own, features = block.weights, problem.features[block.weights.indices]
+            felt = np.abs(own.data) * usual_values[features] >= _LEAST_EFFECT
+            starts = np.flatnonzero(felt).searchsorted(own.indptr).astype(np.int32)
+            parts = own.data[felt], features[felt], starts
             weights = sparse.csr_array(parts, (len(group), X.shape[1]))
             held_out = block.held_out[at[: asked.nnz], _owners(asked)]
             return _Fitted(group, asked.data, held_out, weights, block.bias)
@@ -130,10 +140,6 @@ class ShortlistedEnsemble(Ensemble):
 
     def _svm(self) -> LinearSVM:
         return ShortlistedSVM(keep=self.keep, seed=self.seed)
-
-
-def _width(keep: int) -> int:
-    return 2 * keep + 16
 
 
 def _owners(M: sparse.csr_array) -> Ints:

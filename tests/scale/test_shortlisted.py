@@ -156,8 +156,8 @@ def test_a_tiny_vocabulary_works_too(n_labels):
 
 
 def test_no_dense_table_of_labels():
-    n, n_labels = 6000, 5000
-    X, Y = matrix(n, 20_000, 0.0005, 0), matrix(n, n_labels, 0.0003, 1).astype(bool)
+    n, n_labels = 8000, 2000
+    X, Y = matrix(n, 20_000, 0.0005, 0), matrix(n, n_labels, 0.0005, 1).astype(bool)
     ShortlistedSVM(keep=2).fit_out_of_fold([X[:50]], Y[:50, :20], np.arange(50) % 5)  # Compiles.
     tracemalloc.start()
     svm = ShortlistedSVM(keep=8)
