@@ -144,7 +144,9 @@ def drag_times(page):
     for share in np.linspace(0.21, 0.9, STEPS):
         x = box["x"] + share * box["width"]
         times.append(
-            timed(page, lambda x=x: page.mouse.move(x, y), ".vega-embed .mark-rule.role-mark", "input")
+            timed(
+                page, lambda x=x: page.mouse.move(x, y), ".vega-embed .mark-rule.role-mark", "input"
+            )
         )
         page.wait_for_timeout(20)
     page.mouse.up()

@@ -10,6 +10,7 @@ const LONG_TEXT = 900;
 const MOST_MARKED = 100_000;
 // A line that a PDF or a wire service broke in mid-sentence.
 const WRAPPED = /\n(?<=[^\n]{30}[^\n.!?:"”]\n)(?=\S)/g;
+const LETTER = /[\p{L}\p{N}]/u;
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
@@ -59,16 +60,14 @@ export class ItemView {
   /** Mark these words wherever they stand, in any case. */
   highlight(words) {
     if (!words.length && !this.pattern) return;
-    const choices = [...new Set(words)].sort((a, b) => b.length - a.length).map(wordPattern);
-    this.pattern = choices.length ? new RegExp(`(${choices.join("|")})`, "iu") : null;
+    const longestFirst = [...new Set(words)].sort((a, b) => b.length - a.length);
+    const literals = longestFirst.map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+    this.pattern = words.length ? new RegExp(literals.join("|"), "giu") : null;
     this.#mark();
   }
 
   #mark() {
-    const marked = (text) =>
-      (this.pattern ? text.split(this.pattern) : [text]).map((part, n) =>
-        n % 2 ? h("mark", {}, part) : part,
-      );
+    const marked = (text) => (this.pattern ? [...withMarks(text, this.pattern)] : text);
     if (this.card.title) fill(this.title, marked(this.card.title));
     const text = this.card.text.replace(WRAPPED, " ");
     fill(this.text, marked(text.slice(0, MOST_MARKED)), text.slice(MOST_MARKED));
@@ -86,9 +85,17 @@ export class ItemView {
   }
 }
 
-function wordPattern(word) {
-  const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return UNSPACED.test(word) ? literal : `(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])`;
+// Word ends are checked here: written into each item's pattern, they take 12 ms to compile.
+function* withMarks(text, pattern) {
+  let done = 0;
+  for (const { 0: word, index } of text.matchAll(pattern)) {
+    const end = index + word.length;
+    if (LETTER.test(text.charAt(index - 1) + text.charAt(end)) && !UNSPACED.test(word)) continue;
+    yield text.slice(done, index);
+    yield h("mark", {}, word);
+    done = end;
+  }
+  yield text.slice(done);
 }
 
 /** An item at a glance: its thumbnail, or its title and opening words. */

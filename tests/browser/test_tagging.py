@@ -172,6 +172,9 @@ def test_an_audit_is_blind_and_a_new_cut_is_picked_up(page, server, home):
     project.labels.add(Label(f"subject {n:02}") for n in range(25))
     open_tag_page(page, server, project)
     expect(page.locator("mark").first).to_be_visible()
+    [item] = project.items.get(queued(project)[:1])
+    assert set(page.locator(".text mark").all_inner_texts()) < set(item.text.split())
+    expect(page.locator(".text")).to_have_text(item.text)
     expect(page.locator(".why li")).to_have_count(3)
     assert_accessible(page)
 
