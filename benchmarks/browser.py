@@ -63,7 +63,7 @@ def timed(page, act, selector, event="keydown", key=None):
 def prepared(home, name, train, new, **settings):
     project = home.create(name)
     unlabelled = [Item(each.id, each.title, each.text, None, each.photo) for each in new]
-    Import(project.db, project.labels, name).run([*train, *unlabelled], Report())
+    Import(project, name).run([*train, *unlabelled], Report())
     project.train(Settings(**settings))
     return project
 

@@ -1,17 +1,19 @@
 """Starting from nothing: what to tag first, when to train, and whether more tagging pays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from mlrej.collection import Item
 from mlrej.evaluation.metrics import examples, quality
-from mlrej.model import Model
 from mlrej.progress import Progress, silent, span
 from mlrej.scores import Floats, Ints, LabelMatrix, encode_labels
+
+if TYPE_CHECKING:
+    from mlrej.model import Model
 
 FIRST_BATCH = 100
 ENOUGH_ITEMS = 50
@@ -74,7 +76,7 @@ class LearningCurve:
 
 
 def learning_curve(
-    model: Model, items: Sequence[Item], progress: Progress = silent
+    model: "Model", items: Sequence[Item], progress: Progress = silent
 ) -> LearningCurve:
     """Refit on an eighth, a quarter and a half of `items`, which `model` was trained on.
 
@@ -97,7 +99,7 @@ def learning_curve(
             found.append(0.0)
             continue
         step = span(progress, size / n, 2 * size / n)
-        small = Model(model.settings).fit([items[i] for i in seen], fair[seen], step)
+        small = replace(model).fit([items[i] for i in seen], fair[seen], step)
         own = small.decider_.cross_fit(small.held_out_).predicted
         guess = sparse.vstack([own, small.decide([items[i] for i in rest]).predicted])
         renamed = guess @ encode_labels([[name] for name in small.labels_], model.labels_)

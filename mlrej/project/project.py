@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import orjson
@@ -12,10 +12,9 @@ import orjson
 from mlrej import formats
 from mlrej.collection import Result
 from mlrej.errors import InputError, ProjectError
-from mlrej.evaluation.learning import Advice, LearningCurve, first_batch, training_advice
 from mlrej.formats import ReadOptions, Report
 from mlrej.progress import Progress, silent
-from mlrej.project import cutting, database, results, training
+from mlrej.project import cutting, database, results
 from mlrej.project.auditing import Auditing
 from mlrej.project.batches import Batch, Batches, Cut
 from mlrej.project.flags import Flags
@@ -31,6 +30,10 @@ from mlrej.project.tags import Tags
 from mlrej.reject.time_model import TimeModel
 from mlrej.scores import encode_labels
 from mlrej.settings import Objective, Settings
+
+# Modules that train load Numba, so they are imported where used: the first page opens sooner.
+if TYPE_CHECKING:
+    from mlrej.evaluation.learning import Advice, LearningCurve
 
 LONGEST_NAME = 200
 _TIMED = 2000
@@ -91,13 +94,18 @@ class Project:
         reports = self.db.column("SELECT report FROM imports ORDER BY id DESC")
         return [ImportReport(**orjson.loads(report)) for report in reports]
 
-    def training_advice(self) -> Advice:
+    def training_advice(self) -> "Advice":
         """Whether enough has been labelled for training to be worthwhile."""
+        from mlrej.evaluation.learning import training_advice
+        from mlrej.project import training
+
         label_sets = [item.labels or () for item in training.training_set(self).items]
         return training_advice(encode_labels(label_sets, [], extend=True))
 
-    def learning_curve(self, model: ModelInfo) -> LearningCurve | None:
+    def learning_curve(self, model: ModelInfo) -> "LearningCurve | None":
         """None until the "learning_curve" job has worked it out."""
+        from mlrej.evaluation.learning import LearningCurve
+
         stored = self.db.get(f"learning curve {model.id}")
         return LearningCurve(*map(np.array, stored)) if stored else None
 
@@ -108,6 +116,8 @@ class Project:
 
     def start_first_batch(self) -> int:
         """Queue unlabelled items by lot, to be tagged before there is a model. Returns how many."""
+        from mlrej.evaluation.learning import first_batch
+
         with self.db.writing():
             open_items = self.db.run(
                 "SELECT row, batch FROM items WHERE batch IN (SELECT id FROM batches "
@@ -122,10 +132,14 @@ class Project:
         self, settings: Settings | None = None, progress: Progress = silent, use: bool = True
     ) -> ModelInfo:
         """Train a model and score every batch. Once review has begun, only `use_model` uses it."""
+        from mlrej.project import training
+
         return training.train(self, settings or Settings(), progress, use)
 
     def label(self, progress: Progress = silent) -> None:
         """Label new batches with the model in use."""
+        from mlrej.project import training
+
         training.label(self, self.model_in_use(), progress)
 
     def model_in_use(self) -> ModelInfo:
