@@ -41,7 +41,6 @@ class Labeller(Storable):
         **context: Any,
     ) -> Self:
         """Fit on views of the training items. `context` is offered to the scorer."""
-        decider = presets.decider(self.settings)
         blank = self._blank(views)
         usable = np.flatnonzero(~blank)
         if len(usable) < MIN_ITEMS:
@@ -76,7 +75,7 @@ class Labeller(Storable):
             everything if representative is None else np.asarray(representative, bool),
         )
         progress("Choosing thresholds", 0.95)
-        self.decider_ = decider.fit(self.held_out_)
+        self.decider_ = presets.decider(self.settings).fit(self.held_out_)
         return self
 
     def scores(self, views: Views) -> Scores:

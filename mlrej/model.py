@@ -58,6 +58,7 @@ class Model(Storable):
         vocabulary : list of Label, optional
             Gives the names of labels that the items know only by URI or notation.
         """
+        presets.check(self.settings)
         _check_training_items(items)
         self.kind_: Kind = next((item.kind for item in items if item.kind != "text"), "text")
         self._check_kind(items, "another training item")

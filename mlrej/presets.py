@@ -24,6 +24,13 @@ _MANY_LABELS = 500
 """Up to here, scoring every label is affordable and a little better."""
 
 
+def check(settings: Settings) -> None:
+    """Refuse a wrong method or option before any time is spent."""
+    decider(settings)
+    if settings.scorer:
+        SCORERS.create(settings.scorer)
+
+
 def uses_encoder(settings: Settings, kind: Kind) -> bool:
     if kind == "features" or settings.encoder == "none":
         return False

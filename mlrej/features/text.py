@@ -19,6 +19,8 @@ from mlrej.storable import Storable
 
 _CHARACTERS_AT_ONCE = 400_000
 _TITLE_WEIGHT = 3
+_TITLE_WORDS = 30
+"""A title counts as no more than this many words, unless it has more."""
 _SMALL_COLLECTION = 5000
 
 
@@ -33,7 +35,7 @@ class Terms(NamedTuple):
 
 @dataclass
 class TextFeatures(Storable):
-    """Words, their stems and pairs of stems, in any language. The title counts threefold."""
+    """Words, their stems and pairs of stems, in any language. A short title counts threefold."""
 
     def terms(self, tokens: Tokens) -> Terms:
         stems, fields = tokens.stems, tokens.fields
@@ -41,7 +43,8 @@ class TextFeatures(Storable):
         hashes[:, 0] = stems << 1
         hashes[:, 1] = tokens.words * MIX << 1
         hashes[:-1, 2] = (((stems[:-1] >> 7) + stems[1:]) * MIX | 1) * (fields[:-1] == fields[1:])
-        return Terms(hashes, np.where(fields & 1, np.float32(1), np.float32(_TITLE_WEIGHT)))
+        emphasis = (_TITLE_WORDS / np.bincount(fields)[fields]).clip(1, _TITLE_WEIGHT)
+        return Terms(hashes, np.where(fields & 1, 1, emphasis).astype(np.float32))
 
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent

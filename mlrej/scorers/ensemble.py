@@ -45,6 +45,7 @@ class Ensemble(Storable):
 
     def __post_init__(self, names: Views | None) -> None:
         self._names = names
+        self._svm()  # Refuses wrong options.
 
     def fit_out_of_fold(
         self, views: Views, Y: LabelMatrix, folds: Ints, progress: Progress = silent

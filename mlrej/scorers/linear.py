@@ -1,6 +1,7 @@
 """One linear SVM for each label."""
 
 from dataclasses import dataclass, replace
+from operator import index
 from typing import NamedTuple
 
 import numpy as np
@@ -81,11 +82,13 @@ class LinearSVM(Storable):
     keep: int = 128
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if not self.C > 0 or index(self.keep) < 1 or index(self.seed) < 0:
+            raise InputError("C and keep must be above 0, and the seed must not be below it.")
+
     def fit_out_of_fold(
         self, views: Views, Y: LabelMatrix, folds: Ints, progress: Progress = silent
     ) -> Scores:
-        if not self.C > 0:
-            raise InputError("C must be a number above 0.")
         X, by_label = _joined(views), Y.tocsc()
         n_items, n_labels = Y.shape
         layout = Layout(folds, int(folds.max()) + 1)
@@ -151,6 +154,11 @@ class PaperSVM(LinearSVM):
 
     features: int = 15_000
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if index(self.features) < 1:
+            raise InputError("The number of features must be above 0.")
+
     def _solver(self) -> Solver:
         return Solver(self.C, squared=False, bias_importance=1, tolerance=1e-4, seed=self.seed)
 
@@ -160,7 +168,7 @@ class PaperSVM(LinearSVM):
         selected = np.empty((X.shape[1], LANES), np.float32)
         for lane, rows in enumerate(trains.T):
             if lane == 0 or (rows != trains[:, lane - 1]).any():
-                chosen = most_informative(X[rows], Y[rows], int(self.features))
+                chosen = most_informative(X[rows], Y[rows], self.features)
             selected[:, lane] = chosen
         return lambda signs: selected
 

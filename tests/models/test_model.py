@@ -118,6 +118,17 @@ def test_refusals(texts, change, message):
         Model().fit(change(texts(10)))
 
 
+@pytest.mark.parametrize(
+    "scorer",
+    ["svn", "linear-svm:C=0", "linear-svm:C=x", "ensemble:keep=1.5", "paper-svm:features=0"],
+)
+def test_wrong_scorers_are_refused_before_training(texts, scorer):
+    steps = []
+    with pytest.raises(InputError):
+        Model(Settings(scorer=scorer)).fit(texts(10), progress=lambda *step: steps.append(step))
+    assert not steps
+
+
 def test_refuses_items_of_another_kind(model):
     with pytest.raises(InputError, match="Item 7 is a row of features"):
         model.decide([Item("7", features=FeatureRow(np.ones(2, np.float32)))])
