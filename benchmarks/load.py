@@ -19,24 +19,12 @@ import numpy as np
 import psutil
 
 from benchmarks import data
+from benchmarks.browser import enter_times
 from benchmarks.decided import table
 from mlrej.people import People
 from mlrej.project import Cut, Home
 from tests import corpus
 from tests.browser.harness import Server, chromium, watched_page
-
-_WATCH_SCREEN = """() => {
-  window.paints = [];
-  const shown = () => window.view.querySelector("[data-row]")?.dataset.row;
-  addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    const before = shown();
-    const painted = () => paints.push(performance.now() - event.timeStamp);
-    const changed = () => shown() && shown() !== before;
-    const look = () => (changed() ? setTimeout(painted) : requestAnimationFrame(look));
-    requestAnimationFrame(look);
-  }, true);
-}"""
 
 
 def prepare(folder, waiting):
@@ -122,26 +110,24 @@ def run(folder, taggers, seconds):
         ThreadPoolExecutor(taggers + 1) as pool,
     ):
         page.goto(f"{server.url}/join#{people.invite('Browser', 'tagger')}")
-        page.locator("[data-row]").evaluate("(item) => { window.view = item.getRootNode(); }")
-        page.evaluate(_WATCH_SCREEN)
+        page.locator("[data-row]").evaluate("item => { window.frame = item.getRootNode(); }")
         team = [Tagger(server, project, people.invite(f"T{n}", "tagger")) for n in range(taggers)]
         team[0].explain(project.batches.rows(1)[0])
         start, lots = time.monotonic() + 2, np.random.default_rng(0)
         training = pool.submit(retrain, project, start + seconds)
         work = [pool.submit(t.work, start + lots.random() + np.arange(seconds)) for t in team]
-        process, memory = psutil.Process(server.process.pid), []
+        process, memory, paints = psutil.Process(server.process.pid), [], []
         for second in range(seconds):
             wait_until(start + second)
-            page.keyboard.press("0")  # "No label applies" makes any item ready to save.
-            page.keyboard.press("Enter")
+            paints += enter_times(page, ".item", steps=1, pace=0)
             memory.append(process.memory_info().rss / 2**20)
         for each in work:
             each.result()
-        trainings, paints = training.result(), page.evaluate("paints")
-        page.wait_for_timeout(2000)
+        trainings = training.result()
+        page.get_by_text("All saved").wait_for()
     stored = Counter(project.db.column("SELECT operation FROM tags WHERE person != 'Browser'"))
     assert stored == Counter(operation for each in team for operation in each.sent)
-    assert len(project.tags.recent("Browser", 2 * seconds)) == len(paints) == seconds
+    assert len(project.tags.recent("Browser", 2 * seconds)) == seconds
     assert not project.db.one("SELECT 1 FROM tags GROUP BY item HAVING count(*) > 1")
     timings = {
         "Tag acknowledged, with new items": [ms for each in team for ms in each.acknowledged],

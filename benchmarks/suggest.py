@@ -1,6 +1,7 @@
 """Time of one suggestion over HTTP on Reuters, beside Annif's if its command is given.
 
 Round trips are on one open loopback connection, so they bound the server's own time from above.
+Annif's environment needs NLTK's punkt_tab.
 """
 
 import argparse
@@ -71,6 +72,9 @@ def ours(folder, texts):
 
 
 def annif(command, backend, folder, texts):
+    # Without this file Annif would try to download it.
+    look = "import nltk; nltk.data.find('tokenizers/punkt_tab')"
+    subprocess.run([command.with_name("python"), "-c", look], check=True)
     items = data.load("reuters21578", "train")
     labels = sorted({label for item in items for label in item.labels})
     (folder / "projects.cfg").write_text(_ANNIF_PROJECT.format(backend=backend))

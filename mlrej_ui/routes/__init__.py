@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from starlette.exceptions import HTTPException
@@ -32,6 +33,8 @@ def route(
             viewer = identify(request.cookies, request.headers.get("authorization", ""))
             if not viewer.may(role):
                 raise HTTPException(403, "Your role does not allow this.")
+            # Two threads that each begin with another part of the package could deadlock.
+            import_module("mlrej.project")
             return await endpoint(request, viewer)
         except HTTPException as error:
             return refusal(request.scope, error.status_code, error.detail)

@@ -4,6 +4,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 from click.testing import CliRunner
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -40,10 +42,10 @@ def signed_in(server, name, role):
         yield http
 
 
-def socket(server, http):
+def socket(server, http, **options):
     cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in http.cookies.items())}
     address = f"ws://127.0.0.1:{server.port}/_stcore/stream"
-    return connect(address, additional_headers=cookies, proxy=None, open_timeout=60)
+    return connect(address, additional_headers=cookies, proxy=None, open_timeout=60, **options)
 
 
 def statuses(server, http, routes):
@@ -101,6 +103,26 @@ def test_a_change_of_access_closes_what_is_open(server, change):
         assert http.get(download).status_code == (403 if change == "demote" else 401)
         with pytest.raises(ConnectionClosed):
             tab.recv(timeout=30)
+
+
+def test_a_tagger_neither_resumes_a_manager_s_session_nor_runs_her_page(server):
+    def opened(http, resumed="none"):
+        state = {"page_name": "team", "query_string": f"project={server.project.id}"}
+        with socket(server, http, subprotocols=["streamlit", "xsrf", resumed]) as tab:
+            tab.send(BackMsg(rerun_script=state).SerializeToString())
+            sent = [ForwardMsg.FromString(tab.recv(60))]
+            while not sent[-1].HasField("script_finished"):
+                sent.append(ForwardMsg.FromString(tab.recv(60)))
+        session = next(each.new_session for each in sent if each.HasField("new_session"))
+        return session.initialize.session_id, "Invite someone" in str(sent)
+
+    with signed_in(server, "Manager 3", "manager") as http:
+        session, shown = opened(http)
+        assert shown
+        server.people.set_role("Manager 3", "tagger")
+        later, shown = opened(http, resumed=session)
+    assert not shown
+    assert later != session
 
 
 def test_links_are_stored_hashed_and_kept_from_scripts_and_other_sites(server):
