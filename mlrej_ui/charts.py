@@ -89,4 +89,4 @@ def _live(
     if band is not None:
         area = alt.Chart(band).mark_area(opacity=0.18, color=BLUE)
         layers.insert(0, area.encode(x, alt.Y("lower:Q", scale=scale), alt.Y2("upper:Q")))
-    return alt.LayerChart(layer=layers, height=310).add_params(step)
+    return alt.LayerChart(layer=layers, height=350).add_params(step)

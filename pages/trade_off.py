@@ -6,7 +6,11 @@ from mlrej_ui import charts, slider
 from mlrej_ui.views import cut_details, goals, trade_off
 from mlrej_ui.views.common import first, follow, start_page
 
-project = start_page("Trade-off", "The more items you review, the better the rest are labelled.")
+title, action = st.columns([2, 1], vertical_alignment="center")
+with title:
+    project = start_page(
+        "Trade-off", "The more items you review, the better the rest are labelled."
+    )
 if project.models.in_use is None:
     if follow(project.job("train")).status == "running":
         st.stop()
@@ -27,6 +31,6 @@ else:
     r_max = slider.slider(key, trade_off.figures(view, times))
     chart = charts.trade_off(view)
 st.altair_chart(chart, key=f"chart {by_hours}")
-trade_off.send(project, view, r_max, goal, modes if by_hours else None)
+trade_off.send(project, view, r_max, goal, modes if by_hours else None, action)
 trade_off.explanation(view)
 cut_details.show(project, view, r_max)

@@ -23,6 +23,7 @@ class Counts(NamedTuple):
     labelled: int
     """Labelled by people in their files, and not held out."""
     tagged: int
+    """Outside the test parts, whose tags never teach."""
 
 
 class Items:
@@ -41,7 +42,10 @@ class Items:
         return Counts(
             self._db.one("SELECT max(row) FROM items") or 0,
             self._db.one("SELECT count(*) FROM items WHERE batch IS NULL AND automatic IS NULL"),
-            self._db.one("SELECT count(DISTINCT item) FROM standing"),
+            self._db.one(
+                "SELECT count(DISTINCT item) FROM standing JOIN items ON row = item "
+                "WHERE labels IS NULL"
+            ),
         )
 
     def get(self, rows: Sequence[int]) -> list[Item]:

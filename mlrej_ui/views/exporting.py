@@ -19,9 +19,7 @@ def standing(project: Project) -> None:
     waiting = project.queue.load(purpose="review").waiting
     questions = project.questions.load().waiting
     uncut = sum(batch.size for batch in batches if batch.cut is None and not batch.test)
-    st.write(
-        f"The collection has {count(counts.items, 'item')}; {counts.tagged:,} were tagged here."
-    )
+    st.write(f"The collection has {count(counts.items, 'item')}.")
     if waiting or questions:
         left = [count(n, noun) for n, noun in ((waiting, "item"), (questions, "question")) if n]
         notice(

@@ -86,7 +86,7 @@ def _preview(paths: list[Path], options: ReadOptions) -> Preview:
 def _row(item: Item) -> dict[str, str]:
     row = {"ID": item.id}
     if item.kind == "text":
-        row |= {"Title": snippet(item.title, 80), "Text": snippet(item.text, 160)}
+        row |= {"Title": snippet(item.title, 45), "Text": snippet(item.text, 55)}
     elif item.features:
         row["Features"] = " ".join(f"{value:.3g}" for value in item.features.values[:8]) + " …"
     return row | {"Labels": describe_labels(item.labels)}

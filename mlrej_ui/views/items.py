@@ -35,7 +35,7 @@ def item_table(
         row_height=64 if pictures else None,
         column_config={
             "Picture": st.column_config.ImageColumn(),
-            "Item": st.column_config.TextColumn(width=340),
+            "Item": st.column_config.TextColumn(width=440),
             "Reliability": st.column_config.NumberColumn(format="%.3f"),
         },
     )

@@ -156,7 +156,12 @@ def mode_figures(hours: Floats, curves: ModeCurves) -> list[Figure]:
 
 
 def send(
-    project: Project, view: TradeOff, r_max: float, goal: Goal, curves: ModeCurves | None
+    project: Project,
+    view: TradeOff,
+    r_max: float,
+    goal: Goal,
+    curves: ModeCurves | None,
+    corner: DeltaGenerator,
 ) -> None:
     if view.labelling is None:
         notice(f"There is nothing to label yet, so the load is for {view.size:,} new items.")
@@ -175,9 +180,9 @@ def send(
         if mode == "browsing":
             share = float(np.interp(hours, curves.hours, curves.r_max[mode]))
             r_max = (view.spent + share * (view.size - view.spent)) / view.size
-        label = label if mode == "tagging" else f"Start {duration(hours * 3600)} of review"
+        label = label if mode == "tagging" else f"Start {duration(hours * 3600)} of {mode} review"
     batch = project.batches.get(view.labelling.batch.id)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with corner, st.container(horizontal_alignment="right"):
         if st.button(label, type="primary", key="send"):
             model, objective = view.labelling.model.id, view.estimate.objective
             target = goal.target if goal.rate == r_max and mode == "tagging" else None
@@ -187,11 +192,11 @@ def send(
                 )
             waiting = project.queue.load().waiting + project.questions.load().waiting
             session.go("tag" if waiting else "export")
-        if batch.cut:
-            st.caption(
-                f"This batch is now cut at {batch.cut.r_max:.1%} ({batch.cut.mode}). "
-                "Sending it again keeps every tag."
-            )
+    if batch.cut:
+        st.caption(
+            f"This batch is now cut at {batch.cut.r_max:.1%} ({batch.cut.mode}). "
+            "Sending it again keeps every tag."
+        )
 
 
 def explanation(view: TradeOff) -> None:

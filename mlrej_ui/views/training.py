@@ -85,10 +85,14 @@ def retrain_button(project: Project) -> None:
         st.progress(min(state.done, 1.0), "Retraining. Go on tagging.")
     elif newest != project.models.in_use and project.tags.last - newest.last_tag < 50:
         next_step("A new model is ready: see what it would change", "train", primary=False)
-    elif project.tags.last > newest.last_tag and not newest.source:
+    elif project.tags.last > newest.last_tag and not newest.source and _teaching(project):
         if state.status == "failed":
             notice(state.message, "error")
         st.button("Retrain with the new tags", on_click=start, args=(project, newest.settings))
+
+
+def _teaching(project: Project) -> bool:
+    return any(batch.cut and not batch.test for batch in project.batches.all())
 
 
 def _last_settings(project: Project) -> Settings:
