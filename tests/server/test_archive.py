@@ -222,5 +222,6 @@ def test_a_model_that_names_a_folder_is_left_out(project, files, elsewhere, tmp_
     assert restored.model_in_use().settings == Settings()
     assert "was left out" in restored.imports()[0].notes[0]
     assert list(restored.results()) == list(project.results())
+    add(restored, corpus.records(20, seed=2, labelled=False))
     with pytest.raises(ProjectError, match="Train again"):
         restored.label()
