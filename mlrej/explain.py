@@ -11,7 +11,7 @@ from mlrej.collection import Item
 from mlrej.features import Featuriser
 from mlrej.scorers import Scorer
 from mlrej.scorers.shortlists import best_columns
-from mlrej.scores import Floats
+from mlrej.scores import Floats, LabelMatrix
 from mlrej.storable import Storable
 
 WORDS = 8
@@ -30,7 +30,9 @@ class Explanation(NamedTuple):
 class Explainer(Storable):
     """Holds the training items' first view, laid out for finding neighbours."""
 
-    def fit(self, X: Any) -> Self:
+    def fit(self, X: Any, Y: LabelMatrix) -> Self:
+        # A word that far more items have than have the label explains nothing to a reader.
+        self.commonest_word_ = (1.5 * Y.mean(axis=0)).clip(0.15, 0.6)
         if sparse.issparse(X):
             self.by_feature_ = sparse.csr_array(_unit_rows(X).T)
         else:
@@ -54,7 +56,7 @@ class Explainer(Storable):
         return [
             Explanation(words, [(int(at), min(1.0, float(row[at]))) for at in best if row[at] > 0])
             for words, row, best in zip(
-                _words(items, label_numbers, featuriser, scorer),
+                _words(items, label_numbers, featuriser, scorer, self.commonest_word_),
                 similarities,
                 nearest,
                 strict=True,
@@ -76,14 +78,17 @@ def _words(
     label_numbers: Sequence[Sequence[int]],
     featuriser: Any,
     scorer: Any,
+    commonest: Floats,
 ) -> list[dict[int, list[tuple[str, float]]]]:
     """Share each term's part in a linear score among the words that it is made of."""
     if not (hasattr(featuriser, "word_shares") and hasattr(scorer, "term_weights")):
         return [{number: [] for number in numbers} for numbers in label_numbers]
     wanted = sorted({int(number) for numbers in label_numbers for number in numbers})
-    spellings, starts, shares = featuriser.word_shares(items)
+    spellings, starts, shares, commonness = featuriser.word_shares(items)
     terms = np.unique(shares.indices)
     parts = (shares[:, terms] @ scorer.term_weights()[terms][:, wanted]).toarray()
+    parts[commonness[:, None] > commonest[wanted]] = 0
+    parts[[at for at, word in enumerate(spellings) if len(word) == 1 and word.isascii()]] = 0
     return [
         {
             int(number): _strongest(spellings[start:end], parts[start:end, wanted.index(number)])

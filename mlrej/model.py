@@ -78,7 +78,7 @@ class Model(Storable):
         self.labeller_ = Labeller(self.settings, zero_is_blank=self.kind_ == "image").fit(
             views, Y, representative, span(progress, share, 1), vocabulary=described, names=names
         )
-        self.explainer_ = Explainer().fit(views[0])
+        self.explainer_ = Explainer().fit(views[0], Y)
         progress("Trained", 1)
         return self
 

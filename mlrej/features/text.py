@@ -33,6 +33,18 @@ class Terms(NamedTuple):
     """(tokens,): how many times each counts."""
 
 
+class WordShares(NamedTuple):
+    """Some items' rows, split among their distinct words."""
+
+    spellings: list[str]
+    starts: Ints
+    """Where each item's words begin."""
+    shares: sparse.csr_array
+    """Words by terms. An item's words add up to its row."""
+    commonness: Floats
+    """The share of the training items that have the word's stem."""
+
+
 @dataclass
 class TextFeatures(Storable):
     """Words, their stems and pairs of stems, in any language. A short title counts threefold."""
@@ -61,18 +73,14 @@ class TextFeatures(Storable):
     def transform(self, items: Sequence[Item], progress: Progress = silent) -> Views:
         return self._weigh([self._count(chunk) for chunk in _pieces(items)])
 
-    def word_shares(self, items: Sequence[Item]) -> tuple[list[str], Ints, sparse.csr_array]:
-        """Split the items' rows among their distinct words.
-
-        Returns the words, where each item's words start, and a matrix of words by terms whose rows
-        add up to their item's row.
-        """
+    def word_shares(self, items: Sequence[Item]) -> WordShares:
         tokens, X = tokenise(items), TextFeatures.transform(self, items)[0]
         owners = tokens.fields >> 1
         keys = owners << 40 | tokens.words >> 24 & (1 << 40) - 1
         _, examples, word_of = np.unique(keys, return_index=True, return_inverse=True)
         hashes = self.terms(tokens).hashes
         columns = self.weighting_.columns(hashes.ravel()).reshape(hashes.shape)
+        commonness = self.weighting_.commonness(columns[examples, 0])
         first, kind = np.nonzero(columns >= 0)
         # Half of a term goes to its first word and half to its last.
         at = np.concatenate([first, first + (hashes[first, kind] & 1)])
@@ -82,7 +90,7 @@ class TextFeatures(Storable):
         values = (X.sorted_indices().data / times)[which]
         shares = sparse.csr_array((values, (word_of[at], columns)), (len(examples), X.shape[1]))
         starts = owners[examples].searchsorted(np.arange(len(items) + 1))
-        return [tokens.spelling(token) for token in examples], starts, shares
+        return WordShares([tokens.spelling(at) for at in examples], starts, shares, commonness)
 
     def _count(self, items: Sequence[Item]) -> Counts:
         tokens = tokenise(items)

@@ -62,6 +62,11 @@ class TfIdf(Storable):
         _look_up(terms, self.terms_, *self._buckets, columns)
         return columns
 
+    def commonness(self, columns: Ints) -> Floats:
+        """(df - 1) / (n + 1), so that a term of one item is rare however few items there are."""
+        idf = np.where(columns < 0, self.unknown_idf_, self.idf_[columns])
+        return np.asarray(np.exp(1 - idf) - np.exp(1 - self.unknown_idf_))
+
     def transform(self, part: Counts) -> sparse.csr_array:
         columns = self.columns(part.terms)
         values = 1 + np.log(part.counts)

@@ -91,7 +91,7 @@ def test_word_shares_add_up_to_the_rows(texts):
     items = [*texts(30), Item("", "Title only"), Item("")]
     features = TextFeatures()
     [X] = features.fit_transform(items, None)
-    _, starts, shares = features.word_shares(items)
+    _, starts, shares, _ = features.word_shares(items)
     sums = [shares[start:end].sum(axis=0) for start, end in pairwise(starts)]
     np.testing.assert_allclose(sums, X.toarray(), atol=1e-6)
 

@@ -189,12 +189,17 @@ def test_pictures(tmp_path):
 def test_explains_with_the_labels_own_words(texts):
     items = texts(100)
     for at in range(0, 100, 5):
-        items[at] = replace(items[at], title="Lava flows", labels=("Volcanoes",))
+        items[at] = replace(items[at], title="Lava flows x", labels=("Volcanoes",))
+    items = [
+        replace(item, text=f"{item.text} the") if at % 5 != 4 else item
+        for at, item in enumerate(items)
+    ]
     model = Model().fit(items)
     number = model.labels_.index("Volcanoes")
-    new = [replace(items[7], title="Flows of LAVA"), items[9], Item("blank")]
+    new = [replace(items[7], title="Flows of LAVA x"), items[9], Item("blank")]
     why, known, blank = model.explain(new, [[number, 0], [], [0]])
     assert {word for word, _ in why.words[number][:2]} == {"lava", "flows"}
+    assert not {"the", "x"} & {word for words in why.words.values() for word, _ in words}
     assert why.similar[0][0] == 7
     assert known.similar[0] == (9, pytest.approx(1))
     assert blank == ({0: []}, [])
