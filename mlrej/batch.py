@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from mlrej.collection import Item, chunks
 from mlrej.model import Model
 from mlrej.progress import Progress, silent
 from mlrej.reject.plans import Plan
-from mlrej.scores import Decisions, Scores
+from mlrej.scores import Decisions, Mask, Scores
 
 if TYPE_CHECKING:
     from mlrej.cluster import Cluster
@@ -77,7 +78,9 @@ def lines(
         yield line | {"ask": ask} if ask else line
 
 
-def _names(names: list[str], scores: Scores, mask: Any) -> Iterator[list[str]]:
-    flat = [names[number] for number in scores.labels[mask].tolist()]
-    ends = np.cumsum(mask.sum(axis=1)).tolist()
-    return (flat[start:end] for start, end in zip([0, *ends], ends, strict=False))
+def _names(names: list[str], scores: Scores, mask: Mask) -> Iterator[list[str]]:
+    for start in range(0, len(mask), _CHUNK):
+        part = mask[start : start + _CHUNK]
+        flat = [names[number] for number in scores.labels[start : start + _CHUNK][part].tolist()]
+        ends = np.cumsum(part.sum(axis=1)).tolist()
+        yield from (flat[first:end] for first, end in pairwise([0, *ends]))

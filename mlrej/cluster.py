@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +83,14 @@ class Cluster:
         """Other code could give other labels without any error."""
         with self._connected():
             found = self.client.run(version, "mlrej", on_error="return")
-        for worker, theirs in found.items():
+            try:
+                found[self.address] = self.client.run_on_scheduler(version, "mlrej")
+            except PackageNotFoundError:
+                found[self.address] = None
+        for machine, theirs in found.items():
             if theirs != ours:
                 has = f"mlrej {theirs}" if isinstance(theirs, str) else "no mlrej"
-                raise ClusterError(f"The worker {worker} has {has}. Install mlrej {ours} on it.")
+                raise ClusterError(f"Dask at {machine} has {has}. Install mlrej {ours} there.")
 
     def _threads(self) -> int:
         """How many chunks the workers can take at once. Waits until there is a worker."""
