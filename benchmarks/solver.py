@@ -19,9 +19,17 @@ from mlrej.evaluation.metrics import quality
 from mlrej.features.text import StemmedWords
 from mlrej.model import Model
 from mlrej.scorers.linear import LinearSVM
+from mlrej.scorers.solver import Solver
 from mlrej.scores import Scores
 
 NAME = "reuters21578"
+
+
+class WithoutBias(LinearSVM):
+    """The problem that LibMultiLabel solves by default."""
+
+    def _solver(self):
+        return Solver(bias=0, bias_importance=0)
 
 
 def median_seconds(work, times=5):
@@ -47,7 +55,7 @@ def solver(split, folder):
     """Both get the same matrix and folds, C = 1 and the squared hinge loss."""
     words = StemmedWords()
     train, test = words.fit_transform(split.train, split.Y), words.transform(split.test)
-    folds, svm = assign_folds(train[0], split.Y), LinearSVM(keep=16)
+    folds, svm = assign_folds(train[0], split.Y), WithoutBias(keep=16)
     seconds = median_seconds(lambda: svm.fit_out_of_fold(train, split.Y, folds))
     found, theirs = [svm.scores(test)], None
     if PEERS:
