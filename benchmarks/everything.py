@@ -19,7 +19,7 @@ import httpx
 import psutil
 
 from benchmarks import data, formats
-from benchmarks.collections import mlrej, page_times
+from benchmarks.large import mlrej, page_times
 from benchmarks.decided import table
 from mlrej.decider import Decider
 from mlrej.errors import InputError

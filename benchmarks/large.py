@@ -1,6 +1,6 @@
 """Large collections: time and peak memory of each command, and how soon each page opens.
 
-python -m benchmarks.collections [SIZE ...] [--collection NAME] [--only label project]
+python -m benchmarks.large [SIZE ...] [--collection NAME] [--only label project]
 
 The items are synthetic: real texts, each with a stretch replaced by one from another text.
 """
