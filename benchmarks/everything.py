@@ -19,8 +19,8 @@ import httpx
 import psutil
 
 from benchmarks import data, formats
-from benchmarks.large import mlrej, page_times
 from benchmarks.decided import table
+from benchmarks.large import mlrej, page_times
 from mlrej.decider import Decider
 from mlrej.errors import InputError
 from mlrej.formats import read

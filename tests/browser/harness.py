@@ -68,7 +68,7 @@ class Server:
 @contextmanager
 def chromium():
     """The browser that MLREJ_CHROMIUM names, else one on the PATH, else Playwright's own."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("MLREJ_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
