@@ -5,7 +5,6 @@ Usage: python -m benchmarks.promise [splits for each collection, default 200]
 
 import sys
 from functools import cache
-from itertools import chain
 from unittest.mock import patch
 
 import numpy as np
@@ -106,15 +105,20 @@ def random_splits(count):
     table(["Collection", "Splits", "Drift alarms, batch of 10", 100, "whole"], alarms)
 
 
+def batch_band(split, rates):
+    """The held-out band, the band moved to the test part, and the test part's true F."""
+    plain = confidence_band(
+        split.estimate, split.held_out.Y, rates=rates, batch_size=len(split.test)
+    )
+    band = band_for_batch(plain, split.estimate, split.test)
+    return plain, band, reject_curve(split.test, split.truth, rates=rates).f
+
+
 def published_splits(rate=0.2):
     rows, rates = [], np.array([rate])
     for name in ("reuters21578", "ohsumed", "scene", "us-bills-50", "us-bills"):
         split = published_split(name)
-        plain = confidence_band(
-            split.estimate, split.held_out.Y, rates=rates, batch_size=len(split.test)
-        )
-        band = band_for_batch(plain, split.estimate, split.test)
-        truth = reject_curve(split.test, split.truth, rates=rates).f
+        plain, band, truth = batch_band(split, rates)
         figures = (plain.estimate, band.estimate, band.lower, band.upper, truth)
         alarm = detect_drift(split.estimate, split.test).differs
         rows.append([name, *(f"{each[0]:.3f}" for each in figures), "yes" if alarm else "no"])
@@ -143,7 +147,17 @@ def why_us_bills_differs(rate=0.2):
         for name, (decisions, Y, copied) in parts.items()
     ]
     table(["us-bills", "Have a near-copy", "F, those", "F, the others", f"F at {rate}"], rows)
-    print(detect_drift(split.estimate, split.test, sorted({*chain(*(i.labels for i in train))})))
+
+    rates = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7])
+    band, truth = batch_band(split, rates)[1:]
+    figures = {
+        "For the batch": band.estimate,
+        "Lower": band.lower,
+        "Upper": band.upper,
+        "Truth": truth,
+    }
+    rows = [[name, *(f"{each:.3f}" for each in row)] for name, row in figures.items()]
+    table(["us-bills at r_max", *rates], rows)
 
 
 if __name__ == "__main__":

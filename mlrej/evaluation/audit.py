@@ -13,7 +13,7 @@ import numpy as np
 
 from mlrej.errors import InputError
 from mlrej.evaluation.bounds import Band, check_target
-from mlrej.evaluation.metrics import item_counts
+from mlrej.evaluation.metrics import item_counts, ratio
 from mlrej.evaluation.shares import Measure, Sums, good_and_bad
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask
 
@@ -81,11 +81,7 @@ def audit(
         return sums, _interval(sums, bad.max(initial=0), population, confidence)
 
     sums, f = measured("f")
-    seen = float(sums.good + sums.bad)
-    total = seen / sampled * population if seen else population
-    finished_total = max(total - seen + Y.sum() + reviewed_labels, 1e-12)
-    errors_left = np.clip((1 - np.array(f)) * total - sums.bad, 0, total - seen)
-    finished = Interval(*(1 - errors_left / finished_total).tolist())
+    finished = _finished(f, sums, population, Y.sum() + reviewed_labels)
     return Audit(sampled, population, f, measured("precision")[1], measured("recall")[1], finished)
 
 
@@ -129,6 +125,19 @@ def proposed_rate(measured: Interval, target: float, rate: float, band: Band) ->
     shortfall = np.interp(rate, band.rates, band.estimate) - cautious
     enough: Floats = band.rates[(band.rates > rate) & (band.estimate - shortfall >= target)]
     return float(enough[0]) if len(enough) else 1.0
+
+
+def _finished(f: Interval, sums: Sums, population: int, settled: float) -> Interval:
+    """Join the automatic items outside the sample to the `settled` labels that people gave."""
+    seen, sampled = float(sums.good + sums.bad), max(float(sums.items), 1)
+    each = seen / sampled if seen else 1.0
+    variance = (sums.good_good + 2 * sums.good_bad + sums.bad_bad) / sampled - each**2
+    unseen = population - float(sums.items)
+    # How many labels the other items hold is uncertain too: allow two standard errors.
+    error = math.sqrt(max(variance, 0) * unseen * population / sampled)
+    rest = np.maximum(each * unseen + np.array([0, 2, -2]) * error, 0)
+    errors_left = np.clip((1 - np.array(f)) * (seen + rest) - sums.bad, 0, rest)
+    return Interval(*(1 - ratio(errors_left, rest + settled)).tolist())
 
 
 def _interval(sums: Sums, worst: float, population: int, confidence: float) -> Interval:
