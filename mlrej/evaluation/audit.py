@@ -134,7 +134,7 @@ def _finished(f: Interval, sums: Sums, population: int, settled: float) -> Inter
     variance = (sums.good_good + 2 * sums.good_bad + sums.bad_bad) / sampled - each**2
     unseen = population - float(sums.items)
     # How many labels the other items hold is uncertain too: allow two standard errors.
-    error = math.sqrt(max(variance, 0) * unseen * population / sampled)
+    error = math.sqrt(max(float(variance), 0) * unseen * population / sampled)
     rest = np.maximum(each * unseen + np.array([0, 2, -2]) * error, 0)
     errors_left = np.clip((1 - np.array(f)) * (seen + rest) - sums.bad, 0, rest)
     return Interval(*(1 - ratio(errors_left, rest + settled)).tolist())
