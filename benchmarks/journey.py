@@ -3,8 +3,10 @@
 python -m benchmarks.journey [COLLECTION...]
 """
 
+import os
 import sys
 import tempfile
+import time
 from collections import Counter
 
 from sklearn.metrics import f1_score
@@ -40,9 +42,27 @@ def run(browser, name):
     print(f"| {name} | {cells[0]} | {cells[1]} | {exported:.3f} |")
 
 
+def first_tag(browser):
+    """Seconds from launch until the first sample item is tagged, after three clicks and a key."""
+    start = time.perf_counter()
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Server(home) as server,
+        watched_page(browser) as page,
+    ):
+        page.goto(server.url)
+        for button in ("Sample catalogue", "Next: train", "items to review"):
+            journey.click(page, button)
+        journey.tag(page, 1)
+        return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     print("| Collection | Page at r = 0 | Page at r = 0.2 | The export, by scikit-learn |")
     print("|---|---|---|---|")
     with chromium() as browser:
         for collection in sys.argv[1:] or ["reuters21578", "miml-scenes"]:
             run(browser, collection)
+        with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
+            first, later = first_tag(browser), first_tag(browser)
+        print(f"\nLaunch to the first tag: {later:.1f} s; {first:.1f} s on the very first run.")

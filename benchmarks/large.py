@@ -6,11 +6,9 @@ The items are synthetic: real texts, each with a stretch replaced by one from an
 """
 
 import argparse
-import os
 import random
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,6 +30,12 @@ OPEN = """(link) => new Promise((resolve) => {
     }).observe(app, { attributeFilter: ["data-test-script-state"] });
     link.click();
 })"""
+# Run from a small process, because a child's peak memory starts at that of its parent.
+MEASURE = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024])"""
 
 
 def write_items(path, size, collection):
@@ -48,12 +52,8 @@ def write_items(path, size, collection):
 
 def mlrej(*arguments):
     """Run a command, and return its seconds, CPU seconds and peak megabytes."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-m", "mlrej_ui", *arguments], stdout=sys.stderr) as run:
-        _, status, used = os.wait4(run.pid, 0)
-    if status:
-        raise SystemExit(f"mlrej {arguments[0]} failed")
-    return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "mlrej_ui", *arguments]
+    return orjson.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def project_steps(home, train, new):

@@ -5,8 +5,8 @@ import struct
 from contextlib import suppress
 from functools import lru_cache
 
+from pi_heif import register_heif_opener
 from PIL import Image, ImageCms, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
 from mlrej.errors import InputError, LimitError
 

@@ -1,10 +1,13 @@
 import re
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from mlrej.project import Cut
+from mlrej.project import Cut, Home
+from mlrej_ui.paths import SAMPLES
 from tests import corpus
+from tests.browser.harness import Server, free_port, watched_page
 from tests.browser.journey import click, create, drag, figures, settle, tag, upload, visit
 from tests.project.steps import NEW, add, batch, work
 
@@ -147,3 +150,42 @@ def test_starting_from_a_list_of_labels(page, server, home, tmp_path):
     page.get_by_text("First batch:").wait_for()
     project = home.open(page.url.split("project=")[1])
     assert (len(project.labels.all()), project.queue.load().waiting) == (5, 100)
+
+
+def test_a_failed_download_offers_the_built_in_features(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    project = Home(tmp_path).create("Offline")
+    project.import_files([SAMPLES / "pictures.zip"])
+    with Server(tmp_path) as server:
+        page.goto(f"{server.url}/train?project={project.id}")
+        click(page, "Train", exact=True)
+        click(page, "Train with the built-in features")
+        page.get_by_role("slider").wait_for()
+    assert project.model_in_use().settings.encoder == "none"
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_keyboard_alone_leads_to_the_review(browser, server, project, theme):
+    def reach(target):
+        target.wait_for()
+        settle(page)
+        ours = {"include": ["[data-testid^=stBidiComponent]", ".heading"]}
+        faults = Axe().run(page, ours).response["violations"]
+        assert [each["id"] for each in faults if each["impact"] in ("serious", "critical")] == []
+        for _ in range(60):
+            if target.evaluate("each => each.matches(':focus')"):
+                return
+            page.keyboard.press("Tab")
+        pytest.fail("out of the keyboard's reach")
+
+    with watched_page(browser, color_scheme=theme, viewport={"width": 1024, "height": 768}) as page:
+        page.goto(f"{server.url}/?project={project.id}")
+        reach(page.get_by_role("button", name="Next: train"))
+        page.keyboard.press("Enter")
+        reach(page.get_by_role("slider"))
+        for _ in range(2):
+            page.keyboard.press("ArrowRight")
+        reach(page.get_by_role("button", name="Send 42 items"))
+        page.keyboard.press("Enter")
+        tag(page, 1)

@@ -4,6 +4,7 @@ import zlib
 from random import Random
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
@@ -19,7 +20,10 @@ FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "HEIF", "JPEG200
 
 def saved(image, kind="PNG", **options):
     file = io.BytesIO()
-    image.save(file, kind, **options)
+    if kind == "HEIF":  # The product's own library only reads these.
+        pillow_heif.from_pillow(image).save(file, **options)
+    else:
+        image.save(file, kind, **options)
     return file.getvalue()
 
 
