@@ -19,6 +19,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 LabelMatrix: TypeAlias = sparse.csr_array
 """Boolean, items by labels."""
 
+NEVER = -20
+"""The held-out score of a label that had no example to be learned from."""
+
 _PER_ITEM = ("labels", "values", "probabilities", "evidence", "blank")
 
 

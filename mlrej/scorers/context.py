@@ -10,13 +10,12 @@ from mlrej.scorers.network import Network
 from mlrej.scorers.platt import Platt, log_odds, sigmoid
 from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import evidence_of, reordered, stacked
-from mlrej.scores import Floats, Ints, LabelMatrix, Scores, label_matrix
+from mlrej.scores import NEVER, Floats, Ints, LabelMatrix, Scores, label_matrix
 from mlrej.storable import Storable
 
 _SIGMOID_SAMPLE = 8_000
 _MOST_CANDIDATES = 2_000_000
 _UNLIKELY = 0.02
-_NEVER = -20
 _CHUNK = 4096
 
 
@@ -99,7 +98,7 @@ class ContextCalibrator(Storable):
             found[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
             # Its name may suggest a label that only this fold has. No new item is so lucky.
             unknown = context.log_examples_[scores.labels[own]] == 0
-            found[own] = np.where(unknown, _NEVER, found[own])
+            found[own] = np.where(unknown, NEVER, found[own])
         # Counts must be on the scale that the networks learned them on.
         self.context_ = Context().fit(scores, Y, weight=1 - 1 / len(contexts))
         return _sorted(scores, found)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlrej.evaluation.metrics import ratio
-from mlrej.scores import Floats, Ints, Mask
+from mlrej.scores import NEVER, Floats, Ints, Mask
 
 
 class ByLabel:
@@ -45,7 +45,8 @@ class Cuts:
 
     def __init__(self, labels: Ints, values: Floats, hits: Mask, true: Ints) -> None:
         n_labels = len(true)
-        labels, values, hits = within_reach(labels, values, hits, n_labels)
+        # A threshold low enough to catch such a hit would give its label to every new item.
+        labels, values, hits = within_reach(labels, values, hits & (values != NEVER), n_labels)
         pairs = ByLabel(labels, values, n_labels)
         changes = (np.diff(pairs.values) != 0) | (np.diff(pairs.labels) != 0)
         ends = np.append(np.flatnonzero(changes) + 1, len(pairs.values))
