@@ -36,7 +36,7 @@ def connect(address: str) -> Iterator[Cluster]:
         from distributed import Client, KilledWorker
     except ImportError as error:
         raise ClusterError(
-            "A cluster needs the optional Dask packages: pip install 'mlrej[cluster]'."
+            "A cluster needs Dask. In mlrej's checkout, run: pip install '.[cluster]'"
         ) from error
     # The model and the items travel inside their tasks, so that a lost task can be run again.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):

@@ -21,7 +21,7 @@ from mlrej_ui.commands import options, scores, terminal
 @click.option(
     "--scheduler",
     metavar="ADDRESS",
-    help="Score NEW on this Dask cluster, such as tcp://HOST:8786. Needs mlrej[cluster].",
+    help="Score NEW on this Dask cluster, such as tcp://HOST:8786. Needs the cluster extra.",
 )
 def label(train: Path, new: Path, output: Path, scheduler: str | None, **given: Any) -> None:
     """Train on TRAIN and label NEW, ignoring any labels in NEW."""
