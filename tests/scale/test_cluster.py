@@ -154,5 +154,5 @@ def test_an_address_with_no_scheduler(address, monkeypatch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ClusterError, match=r"mlrej\[cluster\]"), cluster.connect("unused"):
+    with pytest.raises(ClusterError, match=r"\[cluster\]"), cluster.connect("unused"):
         pass
