@@ -3,7 +3,11 @@
 const AT_ONCE = 4;
 
 export default function ({ parentElement, data, setTriggerValue }) {
-  if (parentElement.querySelector(".drop")) return;
+  if (!parentElement.querySelector(".drop")) build(parentElement, data, setTriggerValue);
+  parentElement.querySelector("button.files").classList.toggle("primary", data.primary);
+}
+
+function build(parentElement, data, setTriggerValue) {
   const zone = document.createElement("div");
   zone.className = "drop";
   zone.innerHTML = `
@@ -17,7 +21,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const [status, bar] = [zone.querySelector("p"), zone.querySelector("progress")];
   status.textContent = data.hint;
   zone.querySelector("button.files").textContent = data.button;
-  zone.querySelector("button.files").classList.toggle("primary", data.primary);
   zone.querySelector("input.files").multiple = data.many;
   if (!data.many) zone.querySelectorAll(".folder").forEach((each) => each.remove());
 
