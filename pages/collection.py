@@ -22,10 +22,12 @@ if project is None:
     st.stop()
 
 heading("Collection", project=project)
-if project.items.kind:
-    collection.summary(project)
+# Filled in afterwards, since an import may finish while this page is being drawn.
+top = st.container()
 importing.add_items(project)
 if project.items.kind:
+    with top:
+        collection.summary(project)
     collection.contents(project)
     collection.test_part(project)
 projects.manage(project)

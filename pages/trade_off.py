@@ -14,7 +14,8 @@ with title:
 if project.models.in_use is None:
     if follow(project.job("train")).status == "running":
         st.stop()
-    first("There is no model yet.", "Go to Train", "train")
+    if not project.models.history():  # Asked again, as training may just have ended.
+        first("There is no model yet.", "Go to Train", "train")
 
 top = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 view = trade_off.choose(project, top)

@@ -36,7 +36,9 @@ def add_items(project: Project) -> None:
         with st.container(border=True):
             _check(project, token)
         return
-    if state.status == "done":
+    if state.status != "idle":
+        st.session_state["imported"] = state.status == "done"
+    if st.session_state.get("imported"):
         _report(project.imports()[0])
     job.forget()
 

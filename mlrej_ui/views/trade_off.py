@@ -79,6 +79,8 @@ def _require_scores(project: Project, model: ModelInfo, batch: Batch) -> None:
     scored = project.models.scored(model, batch.id)
     if scored is None:
         if follow(project.job("train")).status != "running":
+            if project.models.scored(model, batch.id):  # The job has just ended.
+                st.rerun()
             notice(f"The model has not seen this batch of {count(batch.size, 'item')} yet.")
             if st.button("Label it with the saved model", type="primary"):
                 project.job("train").start("label")
