@@ -11,6 +11,7 @@ from mlrej.errors import ProjectError
 from mlrej.evaluation.audit import Audit, audit, audit_order, proposed_rate, sample_size
 from mlrej.evaluation.bounds import RATES
 from mlrej.project.batches import Batch
+from mlrej.project.results import after_answers
 from mlrej.project.tags import agreed
 from mlrej.reject.cut import rejected
 
@@ -101,8 +102,7 @@ class Auditing:
             return None
         suggested, answers = labelling.suggestions(rows), self._project.questions.answers(rows)
         automatic = [
-            [each.label for each in suggested[row].labels if each.label not in answers.get(row, {})]
-            + [name for name, answer in answers.get(row, {}).items() if answer.yes]
+            [each.label for each in after_answers(suggested[row], answers.get(row, {}))]
             for row in rows
         ]
         both = labelling.matrix(automatic + [list(standing[row][0].labels) for row in rows])

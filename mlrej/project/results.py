@@ -20,8 +20,9 @@ _ROWS = "(SELECT value FROM json_each(?1))"
 def results(project: Project, condition: str = "1", *values: object) -> Iterator[Result]:
     """Stream the items that meet an SQL condition, in the order of import."""
     uris = {label.name: label.uri for label in project.labels.all() if label.uri}
-    labellings = {batch.id: project.applied(batch) for batch in project.batches.all() if batch.cut}
-    tests = {batch.id for batch in project.batches.all() if batch.test and batch.cut}
+    cut = [batch for batch in project.batches.all() if batch.cut]
+    labellings = {batch.id: project.applied(batch) for batch in cut}
+    tests = {batch.id for batch in cut if batch.test}
     for chunk in chunks(project.items.where(condition, *values), 2000):
         rows = [row for row, _ in chunk]
         batches = dict(
@@ -54,6 +55,15 @@ def results(project: Project, condition: str = "1", *values: object) -> Iterator
             yield result
 
 
+def after_answers(suggested: Suggestions | None, answers: dict[str, Answer]) -> list[Assignment]:
+    """An item's automatic labels, as yes-or-no answers have corrected them."""
+    return [
+        Assignment(each.label, "automatic", each.probability)
+        for each in (suggested.labels if suggested else ())
+        if each.label not in answers
+    ] + [Assignment(name, _by_person(a.suggested)) for name, a in answers.items() if a.yes]
+
+
 def _imported(item: Item) -> Result:
     labels = tuple(
         Assignment(name, "automatic" if name in (item.automatic or ()) else "imported")
@@ -77,11 +87,7 @@ def _tagged(item: Item, tags: Sequence[Tag], suggested: Suggestions | None) -> R
 def _automatic(
     item: Item, suggested: Suggestions | None, answers: dict[str, Answer], waiting: bool
 ) -> Result:
-    labels = [
-        Assignment(each.label, "automatic", each.probability)
-        for each in (suggested.labels if suggested else ())
-        if each.label not in answers
-    ] + [Assignment(name, _by_person(a.suggested)) for name, a in answers.items() if a.yes]
+    labels = after_answers(suggested, answers)
     reliability = suggested and suggested.reliability
     if waiting:
         return Result(item, "review", (), tuple(each.label for each in labels), reliability)
