@@ -27,7 +27,9 @@ def mount(
         f"mlrej_{name}",
         js=f"const module = await import(new URL({address}, location.href));\n"
         "export default module.default;",
-        css="".join((ASSETS / f"{each}.css").read_text() for each in ("base", *styles, name)),
+        css="".join(
+            (ASSETS / f"{each}.css").read_text("utf-8") for each in ("base", *styles, name)
+        ),
     )
     options: dict[str, Any] = callbacks
     return component(key=key, data=data, **options)

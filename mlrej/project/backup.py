@@ -50,6 +50,7 @@ def unpack(path: Path, folder: Path, progress: Progress = silent) -> str:
         size = sum(entry.file_size for entry in archive.infolist())
         if size > shutil.disk_usage(folder.parent).free:
             raise ProjectError(f"The disk is too full to unpack {path.name}. Free some space.")
+        folder.mkdir(0o700)
         try:
             return _restore(archive, folder, progress)
         except (LimitError, OSError):

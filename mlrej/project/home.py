@@ -112,10 +112,14 @@ class Home:
         project.deleted = False
 
     def erase(self, project: Project) -> None:
+        """Remove a deleted project's files, and its items' vectors in the embedding cache."""
+        from mlrej.features.encoders import encoder
+
         if not project.deleted:
             raise ProjectError("Delete the project before erasing it.")
         if any(project.job(name).state().status == "running" for name in get_args(Name)):
             raise ProjectError("This project is still busy. Try again when that has finished.")
+        encoder.forget(item for _, item in project.items.stream(with_removed=True))
         project.close()
         self._open.pop(project.id, None)
         with self._staging() as staging:

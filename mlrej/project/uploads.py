@@ -1,11 +1,12 @@
 """Files on their way in. Names come from a browser, so none may leave its folder."""
 
-import re
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from mlrej.errors import InputError
+from mlrej.utils.folders import UPLOAD_TOKEN
 
 _KEPT_SECONDS = 24 * 3600
 
@@ -17,7 +18,7 @@ class Uploads:
         self._uploads = folder
 
     def folder(self, token: str) -> Path:
-        if not re.fullmatch("[0-9a-f]{16,64}", token):
+        if not UPLOAD_TOKEN.fullmatch(token):
             raise InputError("There is no such upload.")
         return self._uploads / token
 
@@ -26,6 +27,8 @@ class Uploads:
         path = self.folder(token).joinpath(*_parts(name))
         if not self.folder(token).exists():
             self._forget_old()
+            self._uploads.mkdir(0o700, exist_ok=True)
+            self.folder(token).mkdir(0o700, exist_ok=True)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
@@ -45,8 +48,10 @@ class Uploads:
 
     def _forget_old(self) -> None:
         for folder in self._uploads.glob("*"):
-            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):
+                is_old = folder.stat().st_mtime < time.time() - _KEPT_SECONDS
+                if is_old and UPLOAD_TOKEN.fullmatch(folder.name):
+                    shutil.rmtree(folder)
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -16,10 +16,10 @@ from filelock import FileLock
 @contextmanager
 def building(parent: Path, prefix: str = "") -> Iterator[Path]:
     """A new folder that `sweep` leaves alone during the block. It is removed if the block fails."""
-    parent.mkdir(parents=True, exist_ok=True)
+    parent.mkdir(0o700, parents=True, exist_ok=True)
     folder = parent / (prefix + token_hex(8))
     with _claimed(folder):
-        folder.mkdir()
+        folder.mkdir(0o700)
         try:
             yield folder
         except BaseException:
@@ -38,8 +38,9 @@ def scratch(parent: Path) -> Iterator[Path]:
 
 def sweep(parent: Path, prefix: str = "", keep: Callable[[str], bool] = lambda _: False) -> None:
     """Remove the folders that nobody is `building` any more."""
-    names = parent.glob(prefix + "[0-9a-f]" * 16 + "*")
-    for name in {path.name.removesuffix(".lock") for path in names}:
+    pattern = prefix + "[0-9a-f]" * 16
+    paths = [*parent.glob(pattern), *parent.glob(f"{pattern}.lock")]
+    for name in {path.name.removesuffix(".lock") for path in paths}:
         with suppress(OSError), _claimed(parent / name):
             if not keep(name):
                 shutil.rmtree(parent / name)

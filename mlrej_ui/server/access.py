@@ -2,6 +2,7 @@
 
 import base64
 import re
+import secrets
 import threading
 import zlib
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from starlette.responses import Response
+from starlette.types import Scope
 
 from mlrej.errors import MlrejError
 from mlrej.utils.folders import home_path
@@ -22,11 +24,18 @@ if TYPE_CHECKING:
 
 _SIGNED_IN_SECONDS = 90 * 24 * 3600
 _opening = threading.Lock()
+# Pages see a connection's cookies and nothing else of it. This one never leaves the process.
+_OWNERS_COOKIE, _OWNERS_KEY = "mlrej-owner", secrets.token_hex(24)
+_INVITED = "You are not signed in. Open your invitation link, or ask for a new one."
+_NOT_THE_OWNER = (
+    "This mlrej was started by another account on this computer. If it is yours, open the link "
+    'that this command prints: mlrej people invite "Your name" --role manager'
+)
 
 
 class NotSignedInError(MlrejError):
     def __init__(self) -> None:
-        super().__init__("You are not signed in. Open your invitation link, or ask for a new one.")
+        super().__init__(_NOT_THE_OWNER if site().mode == "private" else _INVITED)
 
 
 class Viewer(NamedTuple):
@@ -49,7 +58,7 @@ class Viewer(NamedTuple):
 
 def identify(cookies: Mapping[str, str], authorization: str = "") -> Viewer:
     """Asked anew for every request and every run of a page, so that revoking counts at once."""
-    if site().mode == "private":
+    if secrets.compare_digest(cookies.get(_OWNERS_COOKIE, "").encode(), _OWNERS_KEY.encode()):
         return Viewer()
     cookie = cookies.get(_cookie_name(), "")
     if site().mode == "demo":
@@ -58,6 +67,14 @@ def identify(cookies: Mapping[str, str], authorization: str = "") -> Viewer:
     elif person := people().find(cookie) or people().find(_token(authorization)):
         return Viewer(person.name, person.role)
     raise NotSignedInError
+
+
+def as_owner(scope: Scope) -> Scope:
+    """The request, marked for `identify` as coming from the account that runs the server."""
+    headers = [(name, value) for name, value in scope["headers"] if name != b"cookie"]
+    cookies = [value for name, value in scope["headers"] if name == b"cookie"]
+    cookies.append(f"{_OWNERS_COOKIE}={_OWNERS_KEY}".encode())
+    return {**scope, "headers": [*headers, (b"cookie", b"; ".join(cookies))]}
 
 
 def remember(response: Response, token: str, secure: bool) -> Response:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mlrej.errors import InputError, ProjectError
-from mlrej.utils.atomic import replacing
+from mlrej.utils.atomic import patiently, replacing
 from mlrej.utils.folders import home_path
 
 if TYPE_CHECKING:
@@ -38,9 +38,13 @@ class People:
 
     def all(self) -> list[Person]:
         try:
-            return list(_parsed(self._file.read_bytes()))
+            return list(_parsed(patiently(self._file.read_bytes)))
         except FileNotFoundError:
             return []
+        except (TypeError, ValueError) as error:
+            raise ProjectError(
+                f"{self._file} is damaged. Delete it and invite people again; their tags stay."
+            ) from error
 
     def find(self, token: str) -> Person | None:
         digest = _digest(token)
@@ -110,8 +114,9 @@ class People:
 
         with FileLock(self._file.with_suffix(".lock")):
             yield (people := self.all())
-            with replacing(self._file) as partial:
-                partial.write_text(json.dumps([each._asdict() for each in people], indent=1))
+            with replacing(self._file, private=True) as partial:
+                content = json.dumps([each._asdict() for each in people], indent=1)
+                partial.write_text(content, "utf-8")
 
 
 def _position(people: list[Person], name: str) -> int:

@@ -3,11 +3,14 @@
 import asyncio
 from secrets import token_hex
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mlrej_ui.server.access import NotSignedInError, Viewer, identify, remember
+from mlrej.errors import MlrejError
+from mlrej_ui.server import peers
+from mlrej_ui.server.access import NotSignedInError, Viewer, as_owner, identify, remember
 from mlrej_ui.server.routes import refuse
 from mlrej_ui.server.routes.account import sign_in_page
 from mlrej_ui.server.site import site
@@ -16,15 +19,19 @@ _OPEN = ("/join", "/_stcore/health")
 _FOR_PAGES = ("/_stcore/stream", "/_stcore/host-config")
 _STREAMLITS_OWN = ("/_stcore/", "/media/", "/app/static/")
 _WATCH_SECONDS = 1
+_MOST_CONNECTIONS = 1000
 
 
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._owners_connections: dict[int, peers.Address] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or site().mode == "private" or _path(scope) in _OPEN:
+        if scope["type"] == "lifespan" or _path(scope) in _OPEN:
             await self._app(scope, receive, send)
+        elif site().mode == "private" and await self._is_owner(scope):
+            await self._app(as_owner(scope), receive, send)
         elif (viewer := _viewer(scope)) is None:
             await self._stranger(scope, receive, send)
         elif not _may_reach(viewer, _path(scope)):
@@ -34,11 +41,23 @@ class Gate:
         else:
             await self._app(scope, receive, send)
 
+    async def _is_owner(self, scope: Scope) -> bool:
+        # Another account may be next to use a port, so a connection is known not by its address
+        # but by the object that the server made for that address.
+        client, known = scope["client"], self._owners_connections
+        if id(client) not in known:
+            if not await run_in_threadpool(peers.is_own, client, scope["server"]):
+                return False
+            if len(known) > _MOST_CONNECTIONS:
+                known.clear()
+            known[id(client)] = client
+        return True
+
     async def _stranger(self, scope: Scope, receive: Receive, send: Send) -> None:
         accepted = HTTPConnection(scope).headers.get("accept", "")
         if scope.get("method") != "GET" or "text/html" not in accepted:
             await refuse(scope, receive, send, 401, str(NotSignedInError()))
-        elif site().mode == "team":
+        elif site().mode != "demo":
             await sign_in_page(401)(scope, receive, send)
         else:
             welcome = remember(Response(), token_hex(16), scope["scheme"] == "https")
@@ -93,7 +112,7 @@ def _viewer(scope: Scope) -> Viewer | None:
     connection = HTTPConnection(scope)
     try:
         return identify(connection.cookies, connection.headers.get("authorization", ""))
-    except NotSignedInError:
+    except MlrejError:
         return None
 
 

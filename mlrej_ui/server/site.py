@@ -1,4 +1,4 @@
-"""How this server is reached, which alone decides whether people must sign in."""
+"""How this server is reached, which alone decides who may come in."""
 
 import os
 from functools import cache

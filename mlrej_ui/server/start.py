@@ -12,6 +12,7 @@ from contextlib import ExitStack, asynccontextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -19,7 +20,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mlrej.errors import InputError
-from mlrej.utils.folders import home_path, remember_address
+from mlrej.utils.folders import home_path, last_address, remember_address
 from mlrej_ui import paths, terminal
 from mlrej_ui.server import access, demo
 from mlrej_ui.server.request_checks import Guard
@@ -36,7 +37,7 @@ def parts() -> dict[str, Any]:
     st.config.set_option("server.baseUrlPath", base.lstrip("/"))
     ours = [*annif.ROUTES, *checking.ROUTES, *files.ROUTES, *gallery.ROUTES]
     ours += [*images.ROUTES, *review.ROUTES]
-    if site().mode == "team":
+    if site().mode != "demo":
         ours += account.ROUTES
     routes: list[BaseRoute] = [Mount(f"{base}/assets", StaticFiles(directory=paths.ASSETS))]
     routes += [Route(base + each.path, each.app, methods=each.methods) for each in ours]
@@ -58,7 +59,7 @@ def serve(
     given = {"MLREJ_HOME": home, "MLREJ_URL": url, "MLREJ_DEMO": demo and "1"}
     os.environ.update({name: str(value) for name, value in given.items() if value})
     _check_free(host, port or 0)
-    config = dict(_flattened(tomllib.loads(paths.CONFIG.read_text())))
+    config = dict(_flattened(tomllib.loads(paths.CONFIG.read_text("utf-8"))))
     config |= {"server.headless": not browser, "server.address": host, "server.port": port}
     load_config_options(config)
     config["server.baseUrlPath"] = site().base.lstrip("/")
@@ -106,6 +107,8 @@ def _announce() -> None:
         if not any(each.role == "manager" for each in access.people().all()):
             command = f'mlrej people invite "YOUR NAME" --role manager --home "{home_path()}"'
             terminal.say(f"To get your own link, run: {command}")
+    elif is_loopback(urlsplit(last_address(None) or url).hostname):
+        remember_address(url)  # A team's address is worth more to a link than this one.
     if url.startswith("http:") and not is_loopback(st.get_option("server.address")):
         terminal.say("Plain HTTP can be read on the network. Put an HTTPS proxy in front.")
     if site().mode == "private" and not st.get_option("server.headless"):

@@ -1,4 +1,3 @@
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -17,8 +16,7 @@ from mlrej.utils import temporary_files
 from mlrej_ui.paths import ROOT
 from testkit import corpus
 from tests.project.steps import work
-
-posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX limits")
+from tests.server.accounts import posix
 
 
 def until(condition):

@@ -237,3 +237,20 @@ def test_a_tenth_in_another_language_needs_the_multilingual_encoder(foreign):
     english = ["The price of wheat in Los Angeles rose after the café strike."]
     assert is_english(english * 99 + [foreign])
     assert not is_english(english * 9 + [foreign])
+
+
+def test_the_cache_keeps_to_its_limit_and_loses_what_is_oldest(tmp_path, monkeypatch):
+    monkeypatch.setattr("mlrej.features.encoders.cache.MOST_BYTES", limit := 500_000)
+    idle, busy = (EmbeddingCache(tmp_path / f"{digit * 32}.sqlite") for digit in "ab")
+    (tmp_path / "hers.sqlite").write_bytes(bytes(limit))
+    keys = [b"%04d" % key for key in range(1500)]
+    idle.put({key: key * 200 for key in keys[:200]})
+    os.utime(idle.path, (0, 0))
+    for start in range(0, len(keys), 50):
+        busy.put({key: key * 200 for key in keys[start : start + 50]})
+        assert sum(path.stat().st_size for path in tmp_path.glob("[ab]*")) <= limit
+    kept = busy.get(keys)
+    assert len(kept) > 300
+    assert kept == {key: key * 200 for key in keys[-len(kept) :]}
+    assert not idle.get(keys)
+    assert (tmp_path / "hers.sqlite").exists()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import InitVar, dataclass
 from functools import lru_cache
@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from mlrej.collection import Item, chunks
 from mlrej.errors import EncoderError
 from mlrej.features.encoders import hub
-from mlrej.features.encoders.cache import EmbeddingCache
+from mlrej.features.encoders.cache import EmbeddingCache, caches_in
 from mlrej.features.encoders.language import is_english
 from mlrej.features.pictures import photo_bytes
 from mlrej.scores import Floats, LabelMatrix
@@ -68,7 +68,7 @@ class Encoder:
 
         folder = hub.encoder_folder(self.name_, self._files, span(progress, 0, 0.1))
         self._check_unchanged(folder)
-        home = getattr(self, "_cache", None) or user_cache_path("mlrej") / "embeddings"
+        home = getattr(self, "_cache", None) or _default_cache()
         # The same weights give other vectors at another size.
         ending = "" if self.size == type(self).size else f"-{self.size}"
         cache = EmbeddingCache(home / f"{self.fingerprint_}{ending}.sqlite")
@@ -172,6 +172,19 @@ class TextEncoder(Encoder):
         from mlrej.features.encoders.networks import Bert
 
         return Bert(folder, tokens=size)
+
+
+def forget(items: Iterable[Item]) -> None:
+    """Remove every encoder's vectors of these items from the user's cache."""
+    if caches := caches_in(_default_cache()):
+        kinds = ImageEncoder, TextEncoder
+        keys = {_key(kind._content(item)) for item in items for kind in kinds}
+        for cache in caches:
+            cache.forget(keys)
+
+
+def _default_cache() -> Path:
+    return user_cache_path("mlrej") / "embeddings"
 
 
 @lru_cache(maxsize=1)

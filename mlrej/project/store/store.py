@@ -53,7 +53,7 @@ class Store:
     @classmethod
     def create(cls, folder: Path, name: str) -> Self:
         name = _checked(name)
-        folder.mkdir(parents=True)
+        folder.mkdir(0o700, parents=True)
         database.Database.create(folder / database.FILE)
         store = cls(folder)
         store.begin_as(name)

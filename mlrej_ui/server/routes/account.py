@@ -8,14 +8,19 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from mlrej.errors import ProjectError
 from mlrej_ui.paths import ASSETS
 from mlrej_ui.server.access import NotSignedInError, Viewer, identify, people, remember
 from mlrej_ui.server.routes import refusal, route
 from mlrej_ui.server.site import site
 
+_ADVICE = "Open the invitation link that your manager sent you. It needs no password."
+
 
 def sign_in_page(status: int = 200) -> Response:
-    page = (ASSETS / "join.html").read_text().replace("SUB_PATH", escape(site().base))
+    page = (ASSETS / "join.html").read_text("utf-8").replace("SUB_PATH", escape(site().base))
+    advice = str(NotSignedInError()) if site().mode == "private" else _ADVICE
+    page = page.replace("ADVICE", escape(advice))
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 
 
@@ -27,7 +32,10 @@ async def join(request: Request) -> Response:
     if request.method != "POST":
         return sign_in_page()
     token = (await request.body()).decode(errors="replace").strip()
-    person = people().find(token)
+    try:
+        person = people().find(token)
+    except ProjectError:
+        return refusal(request.scope, 503, "The list of people is damaged. Tell your manager.")
     if person is None or person.role == "program":
         message = "This invitation link is not valid any more. Ask a manager for a new one."
         return refusal(request.scope, 401, message)
