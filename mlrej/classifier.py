@@ -9,12 +9,16 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlrej import presets
 from mlrej.errors import InputError
 from mlrej.features.given import GivenFeatures
 from mlrej.pipeline import MIN_ITEMS, Pipeline
+from mlrej.reject import MEASURES
 from mlrej.reject.cut import rejected
-from mlrej.scores import Decisions, Floats, Mask, label_matrix
-from mlrej.settings import DEFAULT_R_MAX, Objective, Preset, Settings
+from mlrej.scorers import SCORERS
+from mlrej.scores import Decisions, Floats, Mask, Views, label_matrix
+from mlrej.settings import DEFAULT_R_MAX, Objective, OwnMethod, Preset, Settings
+from mlrej.thresholds import RULES
 
 _MATRIX: dict[str, Any] = {
     "accept_sparse": "csr",
@@ -34,8 +38,9 @@ class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # typ
     objective : {"micro", "macro"}
         The average of F-beta that thresholds and reliability aim at.
     beta : float
-    scorer, thresholds, reliability : str
-        Names from `SCORERS`, `RULES` and `MEASURES`; empty leaves the choice to the preset.
+    scorer, thresholds, reliability : str or object
+        Names from `SCORERS`, `RULES` and `MEASURES`; empty leaves the choice to the preset. Or a
+        scikit-learn classifier, and functions or classes of your own: see docs/experiments.md.
     random_state : int, RandomState or None
 
     Attributes
@@ -63,9 +68,9 @@ class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # typ
         preset: Preset = "fast",
         objective: Objective = "micro",
         beta: float = 1.0,
-        scorer: str = "",
-        thresholds: str = "",
-        reliability: str = "",
+        scorer: Any = "",
+        thresholds: Any = "",
+        reliability: Any = "",
         random_state: Any = 0,
     ) -> None:
         self.r_max = r_max
@@ -99,14 +104,17 @@ class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # typ
             self.preset,
             self.objective,
             self.beta,
-            self.scorer,
-            self.thresholds,
-            self.reliability,
+            SCORERS.find(self.scorer),
+            RULES.find(self.thresholds),
+            MEASURES.find(self.reliability),
             seed=int(seed),
         )
+        presets.check(settings)
         X, y = validate_data(self, X, y, multi_output=True, ensure_min_samples=MIN_ITEMS, **_MATRIX)
         Y = self._encode(y)
-        self.features_ = GivenFeatures(rescale=self.preset != "paper").fit_matrix(X)
+        is_own = isinstance(settings.scorer, OwnMethod)
+        features = _SameColumns() if is_own else GivenFeatures(rescale=self.preset != "paper")
+        self.features_ = features.fit_matrix(X)
         self.pipeline_ = Pipeline(settings).fit(self.features_.views(X), Y)
         self.held_out_ = self.pipeline_.held_out_
         return self
@@ -208,3 +216,18 @@ class RejectClassifier(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # typ
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.classifier_tags.multi_label = True
         return tags
+
+
+class _SameColumns:
+    """A user's scorer gets her columns, in her order and scale. Only missing values are filled."""
+
+    def fit_matrix(self, X: Any) -> Self:
+        self.means_ = 0 if sparse.issparse(X) else np.ma.masked_invalid(X).mean(axis=0).filled(0)
+        return self
+
+    def views(self, X: Any) -> Views:
+        if not sparse.issparse(X):
+            return [np.where(np.isnan(X), self.means_, X).astype(np.float32)]
+        view = sparse.csr_array(X, copy=True)
+        np.nan_to_num(view.data, copy=False)
+        return [view]

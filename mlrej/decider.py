@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
@@ -34,15 +34,15 @@ class Decider:
 
     Parameters
     ----------
-    thresholds, reliability : str
-        Names in `RULES` and `MEASURES`, with any options: "rcut:k=3".
+    thresholds, reliability : str or object
+        Names in `RULES` and `MEASURES`, with any options: "rcut:k=3"; or methods of your own.
     objective, beta
         The F measure that both aim at.
     seed : int
     """
 
-    thresholds: str = "expected-f"
-    reliability: str = "expected"
+    thresholds: Any = "expected-f"
+    reliability: Any = "expected"
     objective: Objective = "micro"
     beta: float = 1.0
     seed: int = 0
@@ -155,7 +155,7 @@ class Decider:
         scores, Y = held_out.scores[rows], held_out.Y[rows]
         rules = {} if rules is None else rules
         if without not in rules:
-            rules[without] = copy(self.rule_).fit(scores, Y, held_out.folds[rows])
+            rules[without] = deepcopy(self.rule_).fit(scores, Y, held_out.folds[rows])
         self.rule_ = rules[without]
         chosen = self.rule_.choose(scores)
         known = _recognised(scores)

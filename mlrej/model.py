@@ -277,6 +277,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         """Write the model as arrays and JSON. The file appears whole or not at all."""
+        self.settings.check_savable()
         model_file.save(self, path)
 
     @classmethod

@@ -14,6 +14,8 @@ def _entry(target: str, summary: str) -> Entry:
 
 MEASURES: "Registry[Measure]" = Registry(
     "reliability measure",
+    "mlrej.reliability",
+    "mlrej.reject.measures.own:adapted",
     {
         "expected": _entry("expected:Expected", "Expected effect on F, aimed at every rate"),
         "histogram": _entry("histogram:Histogram", "Pillai's Eq. 10 or 11, from score histograms"),

@@ -53,6 +53,8 @@ def _entry(target: str, summary: str) -> Entry:
 
 SCORERS: Registry[Scorer] = Registry(
     "scorer",
+    "mlrej.scorers",
+    "mlrej.scorers.own:adapted",
     {
         "ensemble": _entry(
             "ensemble.ensemble:Ensemble", "Contrast SVMs with neighbours and label names"

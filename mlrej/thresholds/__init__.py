@@ -14,6 +14,8 @@ def _entry(target: str, summary: str, **options: object) -> Entry:
 
 RULES: "Registry[Rule]" = Registry(
     "threshold rule",
+    "mlrej.thresholds",
+    "mlrej.thresholds.own:adapted",
     {
         "expected-f": _entry("expected:ExpectedF", "The labels that raise the expected F"),
         "fixed": _entry("fixed:Fixed", "Every label that scores above one threshold (SVM_v)"),

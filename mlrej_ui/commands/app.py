@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-from mlrej_ui.commands.options import home_option
+from mlrej.reject import MEASURES
+from mlrej.scorers import SCORERS
+from mlrej.thresholds import RULES
+from mlrej_ui.commands.options import home_option, offer_option
 
 
 @click.command()
@@ -19,6 +22,9 @@ from mlrej_ui.commands.options import home_option
 )
 @click.option("--url", help="The address that people use, behind a proxy. Everyone must sign in.")
 @click.option("--demo", is_flag=True, help="Give each visitor a temporary copy of the samples.")
+@offer_option("--scorer", SCORERS)
+@offer_option("--thresholds", RULES)
+@offer_option("--reliability", MEASURES)
 def app(
     port: int | None, home: Path | None, no_browser: bool, host: str, url: str | None, demo: bool
 ) -> None:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from mlrej.reject import MEASURES
 from mlrej.scorers import SCORERS
 from mlrej.settings import DEFAULT_MIN_QUALITY, DEFAULT_R_MAX
 from mlrej.thresholds import RULES
+from mlrej.utils.registry import Registry
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 INPUT = click.Path(exists=True, path_type=Path)
@@ -36,8 +38,26 @@ def _number(name: str, metavar: str, text: str, **limits: Any) -> Decorator:
     return click.option(name, type=kind, metavar=metavar, callback=finite, help=text)
 
 
-def _method(name: str, choices: dict[str, Any]) -> Decorator:
-    return click.option(name, default="", metavar="NAME", help=f"One of {', '.join(choices)}.")
+def method_option(name: str, registry: Registry[Any], many: bool = False) -> Decorator:
+    def find(context: click.Context, option: click.Parameter, value: Any) -> Any:
+        return [registry.find(each) for each in value] if many else registry.find(value)
+
+    text = f"One of {', '.join(registry)}; an installed one; or your own, as module:name."
+    return click.option(name, multiple=many, metavar="NAME", callback=find, help=text)
+
+
+def offer_option(name: str, registry: Registry[Any]) -> Decorator:
+    """Puts a user's methods in the environment, where the app and its jobs look for them."""
+
+    def offer(context: click.Context, option: click.Parameter, specs: tuple[str, ...]) -> None:
+        for spec in specs:
+            registry.create(registry.find(spec))
+            os.environ[registry.variable] = f"{os.environ.get(registry.variable, '')} {spec}"
+
+    text = f"Offer a {registry.what} of your own on the Compare page."
+    return click.option(
+        name, multiple=True, metavar="MODULE:NAME", callback=offer, expose_value=False, help=text
+    )
 
 
 home_option = click.option(
@@ -106,9 +126,9 @@ model_options = _together(
     click.option("--preset", type=click.Choice(["fast", "best", "paper"]), default="fast"),
     click.option("--objective", type=click.Choice(["micro", "macro"]), default="micro"),
     click.option("--beta", default=1.0, metavar="B", help="Above 1, recall counts for more."),
-    _method("--thresholds", RULES),
-    _method("--reliability", MEASURES),
-    _method("--scorer", SCORERS),
+    method_option("--thresholds", RULES),
+    method_option("--reliability", MEASURES),
+    method_option("--scorer", SCORERS),
     click.option(
         "--encoder",
         default="",

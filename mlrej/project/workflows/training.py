@@ -34,6 +34,7 @@ def train(
     store: Store, settings: Settings, progress: Progress = silent, use: bool = True
 ) -> ModelInfo:
     """Train on the labelled items and score every batch."""
+    settings.check_savable()
     if presets.decider(settings).needs_truth:
         raise InputError("The oracle needs the true labels, so it cannot label a collection.")
     progress("Reading the items", 0)
