@@ -131,10 +131,25 @@ class TradeOff:
             automatic[-1] - automatic[taken], review, unlabelled[-1] - unlabelled[taken]
         )
 
+    def untagged(self) -> tuple[Ints, Ints]:
+        """The positions that `division` counts, in `order`: all, and those that may be accepted."""
+        waiting = self.order[self._open]
+        return waiting, waiting[self.batch.acceptable[waiting]]
+
     def seconds(self, times: TimeModel, rates: Floats = RATES) -> Floats:
         """The tagging that is left to do at each rate."""
-        each = tag_seconds(self.batch, times, self.estimate.unlisted)[self.order]
-        return np.asarray(_totals(each * self._open)[self.taken(rates)])
+        return np.asarray(_totals(self._seconds_each(times))[self.taken(rates)])
+
+    def seconds_saved(self, times: TimeModel, rates: Floats = RATES) -> Floats:
+        """What tagging the automatic items would take. An unlabelled item saves nothing."""
+        totals = _totals(self._seconds_each(times) * self.batch.acceptable[self.order])
+        return np.asarray(totals[-1] - totals[self.taken(rates)])
+
+    def over_all_labels(self) -> "TradeOff":
+        """The same decisions with micro averages, whose precision is the share of labels right."""
+        if self.estimate.objective == "micro":
+            return self
+        return replace(self, estimate=replace(self.estimate, objective="micro"))
 
     def forecast(self, rates: Floats = RATES) -> Curve:
         """The estimated quality. Items that stay unlabelled count as missed in the finished F."""
@@ -230,6 +245,9 @@ class TradeOff:
             mode: 1 - errors_now * ratio(1 - f, 1 - f[0]) for mode, f in curves.finished_f.items()
         }
         return replace(curves, finished_f=finished)
+
+    def _seconds_each(self, times: TimeModel) -> Floats:
+        return tag_seconds(self.batch, times, self.estimate.unlisted)[self.order] * self._open
 
     def _without_tagged_doubts(self) -> Decisions:
         """The batch with nothing left to ask about its tagged items."""

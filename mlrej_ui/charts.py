@@ -14,24 +14,24 @@ from mlrej.scores import Floats
 from mlrej.trade_off import TradeOff
 from mlrej_ui import slider
 
-BLUE, GREEN, GREY, ORANGE = "#2f74d0", "#21915a", "#8b8f98", "#d97a00"
+BLUE, GREEN, GREY, ORANGE, PURPLE = "#2f74d0", "#21915a", "#8b8f98", "#d97a00", "#9a5fd0"
+Spec = dict[str, Any]
+"""For `st.vega_lite_chart`. Unlike a chart, it can be kept from run to run at no cost."""
 _FEWEST_ITEMS = 50
 """A curve ends where fewer items than this are left to judge it by."""
 
 
-def trade_off(
-    view: TradeOff, curve: Curve, limits: Band | None, measured: Curve | None
-) -> alt.LayerChart:
+def trade_off(view: TradeOff, curve: Curve, limits: Band | None, measured: Curve | None) -> Spec:
     shown = curve.n_items - curve.reviewed > min(_FEWEST_ITEMS, curve.n_items / 2)
     lines = {
         "Automatic items": (BLUE, np.where(shown, curve.f, np.nan)),
         "Finished batch": (GREEN, curve.finished_f),
-        "Automatic items, if chosen at random": (GREY, np.where(shown, curve.random_f, np.nan)),
+        "If chosen at random": (GREY, np.where(shown, curve.random_f, np.nan)),
     }
     if measured:
         accepted = measured.reviewed < measured.n_items
-        lines["Automatic items, measured"] = ORANGE, np.where(accepted, measured.f, np.nan)
-    x = alt.X("x:Q", title="Share for review").axis(format="%", tickCount=10)
+        lines["Automatic, measured"] = PURPLE, np.where(accepted, measured.f, np.nan)
+    x = alt.X("x:Q", title="Share for review").axis(format="%", tickCount=5)
     title = f"Estimated quality ({view.estimate.objective}-F{view.estimate.beta:g})"
     band = None
     if limits:
@@ -39,7 +39,7 @@ def trade_off(
     return _live(curve.rates, x, lines, title, band)
 
 
-def by_hours(hours: Floats, modes: ModeCurves) -> alt.LayerChart:
+def by_hours(hours: Floats, modes: ModeCurves) -> Spec:
     colours = {"tagging": BLUE, "browsing": ORANGE, "hybrid": GREEN}
     lines = {
         mode.capitalize(): (colours[mode], np.interp(hours, modes.hours, f))
@@ -60,7 +60,7 @@ def learning(curve: LearningCurve) -> alt.Chart:
 
 def _live(
     xs: Floats, x: alt.X, lines: dict[str, tuple[str, Any]], title: str, band: Any = None
-) -> alt.LayerChart:
+) -> Spec:
     data = pd.concat(
         pd.DataFrame({"step": range(len(xs)), "x": xs, "f": f, "line": name})
         for name, (_, f) in lines.items()
@@ -70,23 +70,28 @@ def _live(
     colours = alt.Scale(domain=list(lines), range=[colour for colour, _ in lines.values()])
     legend = alt.Legend(
         title=None,
-        orient="bottom-right",
+        orient="top",
         direction="horizontal",
+        columns=alt.ExprRef("width < 480 ? 2 : 4"),
+        offset=6,
         labelLimit=300,
         symbolType="stroke",
     )
-    base = alt.Chart(data).encode(
+    base = alt.Chart(alt.NamedData("lines")).encode(
         x, alt.Y("f:Q", title=title, scale=scale), alt.Color("line:N", scale=colours, legend=legend)
     )
     step = slider.parameter()
     here = alt.datum.step == step
-    rule = alt.Chart(pd.DataFrame({"step": range(len(xs)), "x": xs})).mark_rule(color=GREY)
+    rule = alt.Chart(alt.NamedData("steps")).mark_rule(color=GREY)
+    datasets = {"lines": data, "steps": pd.DataFrame({"step": range(len(xs)), "x": xs})}
     layers = [
         base.mark_line(strokeWidth=2.5),
         rule.encode(x).transform_filter(here),
         base.mark_circle(size=130, opacity=1).transform_filter(here),
     ]
     if band is not None:
-        area = alt.Chart(band).mark_area(opacity=0.18, color=BLUE)
+        datasets["band"] = band
+        area = alt.Chart(alt.NamedData("band")).mark_area(opacity=0.18, color=BLUE)
         layers.insert(0, area.encode(x, alt.Y("lower:Q", scale=scale), alt.Y2("upper:Q")))
-    return alt.LayerChart(layer=layers, height=350).add_params(step)
+    chart = alt.LayerChart(layer=layers, height=380, description=title).add_params(step)
+    return chart.to_dict(validate=False) | {"datasets": datasets}

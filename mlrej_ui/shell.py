@@ -45,7 +45,9 @@ def navigate() -> StreamlitPage:
 
 
 st.set_page_config(page_title="mlrej", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+st.logo(str(ASSETS / "logo.svg"), size="large")
 st.html(ASSETS / "page.css")
+st.html(ASSETS / "division.css")
 with reporting_errors():
     viewer, page = session.viewer(), navigate()
     if site().mode == "team":

@@ -17,9 +17,28 @@ _PARAM = "slider_step"
 class Figure(NamedTuple):
     """A tile under the slider, with its text for each of RATES."""
 
-    label: str
+    label: Sequence[str] | str
     values: Sequence[str]
     notes: Sequence[str] | str = ""
+    tone: str = ""
+    """The status whose colour marks it."""
+
+
+class Part(NamedTuple):
+    """A stretch of the slider's bar, with its number of items at each of RATES."""
+
+    label: str
+    counts: Sequence[int]
+    tone: str
+
+
+class Summary(NamedTuple):
+    """The outcome in plain words above the slider, its bar, and the figures that fold away."""
+
+    benefit: Sequence[Figure] = ()
+    caveat: Sequence[str] | str = ""
+    bar: Sequence[Part] = ()
+    more: Sequence[Figure] = ()
 
 
 def parameter() -> alt.Parameter:
@@ -43,17 +62,27 @@ def move(key: str, step: int) -> None:
 
 
 def slider(
-    key: str, figures: Sequence[Figure] = (), label: str = "Share for review (r_max)"
+    key: str,
+    figures: Sequence[Figure] = (),
+    label: str = "Share for review (r_max)",
+    summary: Summary | None = None,
 ) -> float:
     """Show the slider, and return the rate at which it was last let go."""
-    step = position(key)
+    step, summary = position(key), summary or Summary()
+    lists: dict[str, Sequence[Figure] | Sequence[Part]] = {
+        "benefit": summary.benefit,
+        "bar": summary.bar,
+        "figures": figures,
+        "more": summary.more,
+    }
+    display = {name: [each._asdict() for each in some] for name, some in lists.items()}
     data = {
         "label": label,
         "param": _PARAM,
         "steps": RATE_STEPS,
         "step": step,
         "stamp": st.session_state[f"{key} at"][1],
-        "figures": json.dumps([figure._asdict() for figure in figures]),
+        "display": json.dumps(display | {"caveat": summary.caveat}),
     }
-    components.mount("slider", key, data, on_moved_change=lambda: None)
+    components.mount("slider", key, data, ["division"], on_moved_change=lambda: None)
     return float(RATES[step])

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from datetime import datetime
 from typing import TYPE_CHECKING
+
+from mlrej.utils.words import count
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -12,6 +15,14 @@ if TYPE_CHECKING:
     from mlrej.trade_off import Claim
 
 CONDITION = "if these items are like the labelled ones"
+PARTS: dict[Status, str] = {
+    "imported": "came with labels",
+    "tagged": "tagged",
+    "review": "for review",
+    "unlabelled": "left unlabelled",
+    "automatic": "automatic",
+}
+"""The parts of a bar that divides some items, from left to right."""
 
 
 def duration(seconds: float) -> str:
@@ -19,6 +30,41 @@ def duration(seconds: float) -> str:
         return f"{seconds / 60:.0f} min"
     hours = seconds / 3600
     return f"{hours:.1f} h" if hours < 100 else f"{hours:,.0f} h"
+
+
+def rough_time(seconds: float) -> tuple[str, str]:
+    """A number and its unit, as one would say them: ("2½", "hours")."""
+    minutes = math.ceil(seconds / 60) if seconds < 60 else round(seconds / 60)
+    if minutes < 60:
+        return str(minutes), "minute" if minutes == 1 else "minutes"
+    parts = 4 if minutes < 180 else 2 if minutes < 600 else 1
+    hours, quarters = divmod(round(minutes / 60 * parts) * 4 // parts, 4)
+    fraction = ("", "¼", "½", "¾")[quarters]
+    return f"{hours:,}{fraction}", "hour" if (hours, quarters) == (1, 0) else "hours"
+
+
+def about(seconds: float) -> str:
+    return "about " + " ".join(rough_time(seconds))
+
+
+def in_100(share: float) -> int:
+    """Neither 0 nor 100 is reached by rounding."""
+    return round(100 * share) if share in (0, 1) else min(max(round(100 * share), 1), 99)
+
+
+def labels_right(precision: float, measured: bool) -> str:
+    if measured:
+        return f"{count(in_100(precision), 'label')} in 100 right, measured"
+    return f"about {count(min(in_100(precision), 99), 'label')} in 100 right"
+
+
+def labels_missed(recall: float) -> str:
+    return f"Automatic items lack about {max(100 - in_100(recall), 1)} in 100 of their labels."
+
+
+def date(at: float) -> str:
+    day = datetime.fromtimestamp(at)
+    return f"{day.day} {day:%b %Y}"
 
 
 def division(statuses: Mapping[Status, int], asked: int = 0) -> str:

@@ -2,7 +2,7 @@
 
 from mlrej.project.workflows.account import needs_audit
 from mlrej_ui.views import auditing
-from mlrej_ui.views.common import choose_batch, first, start_page
+from mlrej_ui.views.common import choose_batch, not_before, start_page
 
 project = start_page(
     "Audit", "Tag a random sample of the automatic items to measure how good their labels are."
@@ -10,9 +10,12 @@ project = start_page(
 batches = [batch for batch in project.batches.all() if batch.cut]
 audited = [batch for batch in batches if batch.id == project.tags.just_audited()]
 unchecked = [batch for batch in batches if needs_audit(project, batch)]
-batch = choose_batch(batches, audited or unchecked, "audited batch")
+batch = choose_batch(batches, audited or unchecked)
 if batch is None:
-    first("No item has automatic labels yet.", "Choose the trade-off", "trade_off")
+    not_before(
+        project,
+        "No item has automatic labels yet.\nThey get them once you have chosen how much to review.",
+    )
 
 audit = project.audit(batch)
 result = audit.result()

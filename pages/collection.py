@@ -5,16 +5,12 @@ from importlib import import_module
 import streamlit as st
 
 from mlrej_ui import session
-from mlrej_ui.views import collection, importing, projects
+from mlrej_ui.views import collection, importing, projects, welcome
 from mlrej_ui.views.common import heading
 
 project = session.current_project()
 if project is None:
-    heading(
-        "Label a collection without reading all of it",
-        "mlrej learns from the items you have labelled, labels the ones it can be trusted with, "
-        "and sends the rest to you.",
-    )
+    welcome.hero()
     with st.container():
         projects.chooser()
     # Loaded while the user reads this page, so that the next ones do not wait for it.

@@ -2,13 +2,22 @@
 
 import streamlit as st
 
+from mlrej.project.workflows.account import accounts
 from mlrej_ui.views import exporting
-from mlrej_ui.views.common import first, start_page
+from mlrej_ui.views.common import first, reporting_errors, start_page
 
-project = start_page("Export", "Every label in the file says where it came from.")
+project = start_page("Export")
 if project.items.kind is None:
-    first("This project has no items yet.", "Add items", "collection")
+    first(
+        "This project has no items yet.\nHere you will take the labelled collection away.",
+        "Add items",
+        "collection",
+    )
 
-exporting.standing(project)
+found = accounts(project)
+with st.container(), reporting_errors():
+    exporting.ending(project, found)
+with st.container():
+    exporting.standing(project, found)
 with st.container(border=True):
     exporting.controls(project)

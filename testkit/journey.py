@@ -26,6 +26,10 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).click()
 
 
+def project_menu(page):
+    return page.get_by_role("combobox", name="Open project")
+
+
 def create(page, name):
     page.get_by_label("Project name").fill(name)
     click(page, "Create project")
@@ -44,8 +48,8 @@ def upload(page, path, test=False):
 
 def figures(page):
     """The tiles under the slider: label -> (value, note)."""
-    tiles = page.locator("dl > div").all_inner_texts()
-    return {label: rest for label, *rest in (tile.split("\n") for tile in tiles)}
+    read = "tiles => tiles.map(tile => [...tile.children].map(part => part.textContent))"
+    return {label: rest for label, *rest in page.locator("dl > div").evaluate_all(read)}
 
 
 def marker(page):

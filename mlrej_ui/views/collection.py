@@ -7,7 +7,7 @@ from mlrej.project.workflows.account import all_statuses, next_step
 from mlrej.settings import Settings
 from mlrej.utils.words import count
 from mlrej_ui import session
-from mlrej_ui.views import importing, label_list, training
+from mlrej_ui.views import importing, label_list, outcome, training
 from mlrej_ui.views.common import go_button, next_button, notice, reporting_errors
 
 
@@ -17,13 +17,12 @@ def summary(project: Project) -> None:
     figures = {
         "Items": counts.items,
         "Labelled by people": statuses["tagged"] + statuses["imported"],
-        "Automatic": statuses["automatic"],
-        "For review": statuses["review"],
-        "Not labelled yet": statuses["unlabelled"],
-        "Labels": project.labels.count(),
+        "Labels": label_list.size(project),
     }
-    for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(label, f"{value:,}")
+    with st.container(horizontal=True, gap="large"):
+        for label, value in figures.items():
+            st.metric(label, f"{value:,}", width="content")
+    st.html(outcome.bar(statuses, "not labelled yet"))
     step = next_step(project)
     if step != "train":
         next_button(step)

@@ -6,6 +6,7 @@ Streamlit reads most text as Markdown. Users' text may go only through these fun
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,11 +14,12 @@ from html import escape
 from typing import Literal, NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlrej.errors import MlrejError, explain
 from mlrej.project import Batch, Project
 from mlrej.project.jobs import Job, State
-from mlrej.project.workflows.account import Step
+from mlrej.project.workflows.account import Step, next_step
 from mlrej.utils.words import count
 from mlrej_ui import components, session
 
@@ -37,9 +39,21 @@ STEPS: dict[Step, tuple[str, str]] = {
 
 
 def heading(title: str, lead: str = "", project: Project | None = None) -> None:
-    name = f"<span>{escape(project.name)}</span>" if project else ""
-    lead = f"<p>{escape(lead)}</p>" if lead else ""
-    st.html(f'<div class="heading"><h1>{escape(title)}</h1>{name}{lead}</div>')
+    """The page's title, with the open project in a menu of all the projects."""
+    row = st.container(horizontal=True, vertical_alignment="center", key="heading")
+    st.session_state["heading row"] = row
+    with row:
+        st.html(f'<div class="heading"><h1>{escape(title)}</h1></div>', width="content")
+        if project:
+            _choose_project(project)
+    if lead:
+        st.html(f'<p class="lead">{escape(lead)}</p>')
+
+
+def heading_row() -> DeltaGenerator:
+    """Where a page adds its batch and its main button, after `heading`."""
+    row: DeltaGenerator = st.session_state["heading row"]
+    return row
 
 
 def start_page(title: str, lead: str = "") -> Project:
@@ -47,8 +61,42 @@ def start_page(title: str, lead: str = "") -> Project:
     project = session.current_project()
     heading(title, lead, project)
     if project is None:
-        first("Open a project or a sample first.", "Go to Collection", "collection")
+        reason = "No project is open.\nOpen one of yours, start a new one or try a sample."
+        first(reason, "Choose a project", "collection")
     return project
+
+
+def _choose_project(project: Project) -> None:
+    viewer = session.viewer()
+    names = {each.id: each.name for each in reversed(viewer.home.listing().projects)}
+    chosen = _menu("Open project", names | {"": "All projects…"}, project.id, f"in {project.id}")
+    if chosen == project.id:
+        return
+    session.open_project(viewer.home.open(chosen) if chosen else None)
+    if not chosen:
+        session.go("collection" if viewer.role == "manager" else "projects")
+    st.rerun()
+
+
+def _menu(label: str, names: dict[str, str], now: str, key: str) -> str:
+    """A menu in the heading, as wide as its present choice needs."""
+    # Streamlit tells choices apart by their text.
+    seen: Counter[str] = Counter()
+    texts = {}
+    for value, name in names.items():
+        seen[name] += 1
+        texts[value] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    width = min(max(7 * len(texts[now]) + 60, 170), 320)
+    return st.selectbox(
+        label,
+        texts,
+        list(texts).index(now),
+        texts.__getitem__,
+        key,
+        label_visibility="collapsed",
+        filter_mode=None,
+        width=width,
+    )
 
 
 def notice(text: str, tone: Tone = "info") -> None:
@@ -58,7 +106,7 @@ def notice(text: str, tone: Tone = "info") -> None:
 
 def go_button(label: str, page: str, primary: bool = True, batch: Batch | None = None) -> None:
     if st.button(label, type="primary" if primary else "secondary"):
-        st.session_state["wanted batch"] = batch and batch.id
+        session.pick_batch(batch)
         session.go(page)
 
 
@@ -68,10 +116,18 @@ def next_button(step: Step) -> None:
 
 
 def first(reason: str, label: str, page: str) -> NoReturn:
-    """End a page that is not ready, with the way to the step that comes before it."""
-    notice(reason)
-    go_button(label, page)
+    """End a page that is not ready: why not, on the first line, and the step that comes first."""
+    lines = "".join(f"<p>{escape(line)}</p>" for line in reason.splitlines())
+    st.html(f'<div class="not-yet" role="status">{lines}</div>')
+    with st.container(horizontal_alignment="center"):
+        go_button(label, page)
     st.stop()
+
+
+def not_before(project: Project, reason: str) -> NoReturn:
+    """As `first`, leading to whatever the project's next step is."""
+    page, words = STEPS[next_step(project)]
+    first(reason, f"Next: {words}", page)
 
 
 @contextmanager
@@ -164,14 +220,18 @@ def follow(job: Job, *tasks: str, when_done: Callable[[], None] = lambda: None) 
     return state
 
 
-def choose_batch(batches: list[Batch], pressing: list[Batch], key: str) -> Batch | None:
-    """The batch that the user picks; at first the newest of `pressing`, or else of all."""
-    if len(batches) < 2:
-        return next(iter(batches), None)
-    by_id = {batch.id: batch for batch in reversed(batches)}
-    wanted = st.session_state.pop("wanted batch", None)
-    if wanted in by_id or st.session_state.get(key) not in by_id:
-        st.session_state[key] = wanted if wanted in by_id else (pressing or batches)[-1].id
-    names = {n: f"{batch.name} ({count(batch.size, 'item')})" for n, batch in by_id.items()}
-    chosen = st.selectbox("Batch", by_id, format_func=names.__getitem__, key=key, width=300)
+def choose_batch(batches: list[Batch], pressing: list[Batch]) -> Batch | None:
+    """The batch that the user picked on any page; else the newest of `pressing`, or of all."""
+    if not batches:
+        return None
+    by_id = {str(batch.id): batch for batch in reversed(batches)}
+    now = session.picked_batch()
+    if now not in by_id:
+        now = str((pressing or batches)[-1].id)
+    names = {n: f"Batch: {batch.name} ({count(batch.size, 'item')})" for n, batch in by_id.items()}
+    with heading_row():
+        chosen = _menu("Batch", names, now, f"batch {now}")
+    if chosen != now:
+        session.pick_batch(by_id[chosen])
+        st.rerun()
     return by_id[chosen]

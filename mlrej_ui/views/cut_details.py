@@ -1,8 +1,5 @@
-"""Below the chart: the items at the cut, each label's quality, and the review times."""
+"""Below the chart: each label's quality and the review times."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -10,10 +7,8 @@ from mlrej.metrics import label_counts
 from mlrej.project import Project
 from mlrej.reject.time_model import TimeModel
 from mlrej_ui.views.common import reporting_errors
-from mlrej_ui.views.items import item_table
 from mlrej_ui.views.trade_off import View
 
-_EACH_SIDE = 5
 _TIMES = {
     "t_s": "Taking in an item",
     "t_f": "Giving it one label",
@@ -23,37 +18,14 @@ _TIMES = {
 
 
 def show(project: Project, view: View, r_max: float) -> None:
-    items, labels, times = st.tabs(["Items at the cut", "Each label", "Review times"])
-    with items:
-        _around_cut(project, view, r_max)
-    with labels:
-        _by_label(view, r_max)
-    with times, reporting_errors():
-        _times(project)
-
-
-def _around_cut(project: Project, view: View, r_max: float) -> None:
-    if view.scored is None:
-        st.write("There are no items to label yet.")
-        return
-    trade_off = view.trade_off
-    [taken] = trade_off.taken(np.array([r_max]))
-    review, rest = trade_off.order[:taken], trade_off.order[taken:]
-    acceptable = trade_off.batch.acceptable[rest]
-    parts = {
-        "For review": review[-_EACH_SIDE:],
-        "Unlabelled": rest[~acceptable][-_EACH_SIDE:],
-        "Automatic": rest[acceptable][:_EACH_SIDE],
-    }
-    rows = view.scored.rows[np.concatenate(list(parts.values()))].tolist()
-    suggested = view.scored.suggestions(rows)
-    names = [" | ".join(each.label for each in suggested[row].labels) for row in rows]
-    more: dict[str, Sequence[object]] = {
-        "Goes": [where for where, some in parts.items() for _ in some],
-        "Suggested": [each or "(no suggestion)" for each in names],
-        "Reliability": [suggested[row].reliability for row in rows],
-    }
-    item_table(project, rows, project.items.get(rows), more)
+    labels = st.expander("The quality of each label", key="each label", on_change="rerun")
+    if labels.open:
+        with labels:
+            _by_label(view, r_max)
+    times = st.expander("Review times", key="review times", on_change="rerun")
+    if times.open:
+        with times, reporting_errors():
+            _times(project)
 
 
 def _by_label(view: View, r_max: float) -> None:

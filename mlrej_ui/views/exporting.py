@@ -7,15 +7,15 @@ from urllib.parse import quote
 import streamlit as st
 
 from mlrej.formats import WRITERS
-from mlrej.project import Project, backup
+from mlrej.project import Batch, Project, backup
 from mlrej.project.workflows import team
-from mlrej.project.workflows.account import accounts
+from mlrej.project.workflows.account import Account
 from mlrej.project.workflows.finding import Query, find
 from mlrej.project.workflows.results import usual_format
 from mlrej.utils.words import count
-from mlrej_ui import components, wording
-from mlrej_ui.views import marc_coding
-from mlrej_ui.views.common import follow, go_button, notice
+from mlrej_ui import components
+from mlrej_ui.views import auditing, marc_coding, outcome
+from mlrej_ui.views.common import choose_batch, follow, go_button, notice
 
 _ARCHIVE, _ALL = "archive", "all"
 
@@ -26,62 +26,76 @@ def offer(rows: list[int]) -> None:
     st.session_state["part to export"] = "selection"
 
 
-def standing(project: Project) -> None:
-    found = accounts(project)
-    batches, cut = [each.batch for each in found], [each for each in found if each.batch.cut]
+def ending(project: Project, found: list[Account]) -> None:
+    """The outcome of a batch that has been sent to review."""
+    cut = {each.batch: each for each in found if each.batch.cut}
+    batch = choose_batch(list(cut), [])
+    if batch is None:
+        return
+    with st.container(border=True):
+        outcome.show(project, cut[batch])
+        with st.container(horizontal=True):
+            auditing.report(project, batch)
+            if cut[batch].statuses["automatic"]:
+                go_button("Measure the quality", "audit", False, batch)
+
+
+def standing(project: Project, found: list[Account]) -> None:
+    """What an export made now would lack."""
+    cut = [each for each in found if each.batch.cut]
     waiting = sum(each.items.waiting for each in found)
     questions = sum(each.questions.waiting for each in found)
     unfinished = [each for each in cut if each.statuses["unlabelled"]]
     unlabelled = sum(each.statuses["unlabelled"] for each in unfinished)
     uncut = sum(each.statuses["unlabelled"] for each in found) - unlabelled
-    lines = [f"{each.batch.name}: {wording.division(each.statuses)}." for each in cut]
-    st.text(
-        "\n".join([f"The collection has {count(project.items.counts().items, 'item')}.", *lines])
-    )
     if waiting or questions:
         left = [count(n, noun) for n, noun in ((waiting, "item"), (questions, "question")) if n]
-        notice(
+        text = (
             f"Still waiting for review: {' and '.join(left)}. "
-            "The export marks those items, and gives them no labels.",
-            "warning",
+            "The export marks what waits, and gives it no labels."
         )
-        go_button("Go on tagging", "tag", primary=False)
+        _warn(text, "Go on tagging", "tag")
     if disputed := team.unsettled(project):
         notice(
-            f"People disagree on {count(disputed, 'item')}. Settle them on the Team page; "
-            "until then the export marks them as waiting for review.",
+            f"People disagree on {count(disputed, 'item')}. Until that is settled on the Team "
+            "page, the export marks what they disagree on as waiting for review.",
             "warning",
         )
     if uncut:
-        notice(
+        text = (
             f"No trade-off has been chosen yet for {count(uncut, 'item')}, "
-            "so they have no automatic labels.",
-            "warning",
+            "which the export marks as unlabelled."
         )
-        go_button("Choose the trade-off", "trade_off", primary=False)
+        _warn(text, "Choose the trade-off", "trade_off")
     if unlabelled:
-        notice(
-            f"mlrej is too unsure of {count(unlabelled, 'item')} to label them, and the review has "
-            "no room for them. The export marks them as unlabelled.",
-            "warning",
+        text = (
+            f"Left unlabelled, and marked so in the export: {count(unlabelled, 'item')} that mlrej "
+            "is too unsure of and the review has no room for."
         )
-        go_button("Review more of them", "trade_off", False, unfinished[-1].batch)
-    if any(batch.test and batch.cut for batch in batches):
+        _warn(text, "Review more items", "trade_off", unfinished[-1].batch)
+    if any(each.batch.test for each in cut):
         notice(
             "The test part is exported as the model and you labelled it. To export the labels of "
             "its file instead, return it to the labelled items on the Collection page."
         )
-    if batches and not (waiting or questions or disputed or uncut or unlabelled):
-        notice("The review is finished.", "success")
+
+
+def _warn(text: str, way_out: str, page: str, batch: Batch | None = None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(text, "warning")
+        go_button(way_out, page, False, batch)
 
 
 def controls(project: Project) -> None:
+    st.write("**Take the collection away.** Every label in the file says where it came from.")
     kinds = (None, project.items.kind)
     choices = {name: each.summary for name, each in WRITERS.items() if each.kind in kinds}
     choices[_ARCHIVE] = "The whole project, as a backup or to open on another computer"
     usual = list(choices).index(usual_format(project))
-    chosen = st.selectbox("Format", choices, usual, format_func=choices.__getitem__)
-    part = _ALL if chosen == _ARCHIVE else _choose_part(project)
+    formats, parts = st.columns(2)
+    chosen = formats.selectbox("Format", choices, usual, choices.__getitem__, filter_mode=None)
+    with parts:
+        part = _ALL if chosen == _ARCHIVE else _choose_part(project)
     if chosen in ("marc", "marcxml"):
         marc_coding.choices(project)
     suffix = backup.SUFFIX if chosen == _ARCHIVE else WRITERS[chosen].suffix
@@ -116,7 +130,10 @@ def controls(project: Project) -> None:
 
 
 def _choose_part(project: Project) -> str:
-    parts = {_ALL: "All the items", "changed": "Only those whose labels have changed since import"}
+    parts = {
+        _ALL: f"The whole collection ({count(project.items.counts().items, 'item')})",
+        "changed": "Only those whose labels have changed since import",
+    }
     if rows := st.session_state.get("selection"):
         parts["selection"] = f"The {count(len(rows), 'item')} that you selected on the Browse page"
     for batch in project.batches.all():

@@ -42,6 +42,7 @@ def add_items(project: Project) -> None:
         return
     if state.status != "idle":
         st.session_state["imported"] = state.status == "done"
+        session.pick_batch(None)
     if st.session_state.get("imported"):
         _report(project.imports.all()[0])
     job.forget()

@@ -2,16 +2,26 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
+from typing import Literal
 
 import streamlit as st
 
 from mlrej.project import Home, Project
+from mlrej.project.workflows.account import all_statuses, next_step
 from mlrej.utils.words import count
 from mlrej_ui import session
 from mlrej_ui.paths import SAMPLES
-from mlrej_ui.views.common import forget_upload, notice, once, reporting_errors, upload
+from mlrej_ui.server.site import site
+from mlrej_ui.views import outcome, welcome
+from mlrej_ui.views.common import STEPS, forget_upload, notice, once, reporting_errors, upload
+from mlrej_ui.wording import date
 
-_SAMPLES = {"Sample catalogue": "catalogue.csv", "Sample pictures": "pictures.zip"}
+_SAMPLES = {
+    "Sample catalogue": ("catalogue.csv", welcome.catalogue_card),
+    "Sample pictures": ("pictures.zip", welcome.pictures_card),
+}
+_RECENT = 6
 
 
 def chooser() -> None:
@@ -24,33 +34,78 @@ def chooser() -> None:
     def making(make: Callable[[], Project]) -> Callable[[], None]:
         return once("project", lambda: made.append(make()))
 
-    listing = home.listing()
-    own, samples = st.columns(2, border=True)
-    with own:
-        st.markdown("**Your own documents or photos**")
-        with st.form("new project", border=False):
-            st.text_input(
-                "Project name", placeholder="Local history, spring intake", key="new name"
-            )
-            create = making(partial(_create, home))
-            st.form_submit_button("Create project", type="primary", on_click=create)
-    with samples:
-        st.markdown("**Or try a sample**")
-        st.write("Both are synthetic. Part of each is labelled, and the rest is waiting for you.")
-        with st.container(horizontal=True):
-            for name in _SAMPLES:
-                st.button(name, on_click=making(partial(_sample, home, name)))
-    if listing.projects:
-        st.subheader("Your projects", anchor=False)
-    for project in listing.projects:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Open", key=f"open {project.id}"):
-                _open(project)
-            st.text(f"{project.name} ({count(project.items.counts().items, 'item')})")
+    listing, demo = home.listing(), site().mode == "demo"
+    with st.container():
+        if listing.projects:
+            _existing(listing.projects)
+    st.html(
+        f'<h2 class="part">{"Try a sample" if demo else "Start a project, or try a sample"}</h2>'
+    )
+    with st.container(key="beginnings"):
+        if not demo:
+            _own_card(making(partial(_create, home)), primary=not listing.projects)
+        for n, (name, (_, card)) in enumerate(_SAMPLES.items()):
+            with st.container(border=True, key=f"card-sample-{n}", height="stretch"):
+                st.html(card())
+                st.button(
+                    f"Open the {name.lower()}",
+                    type="primary" if demo and not n else "secondary",
+                    on_click=making(partial(_sample, home, name)),
+                )
+        if demo:
+            _own_card(making(partial(_create, home)), primary=False)
     for folder, reason in listing.unreadable:
         notice(f"{folder}: {reason}", "warning")
     _deleted(home, listing.deleted)
     _from_archive(home)
+
+
+def _own_card(create: Callable[[], None], primary: bool) -> None:
+    with st.container(border=True, key="card-own", height="stretch"):
+        st.html(
+            '<div class="card"><h3>Your own collection</h3><p>Spreadsheets, MARC records, PDFs or '
+            "photos. Those that already have labels teach mlrej how you label.</p></div>"
+        )
+        with st.form("new project", border=False):
+            st.text_input(
+                "Project name", placeholder="Local history, spring intake", key="new name"
+            )
+            kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+            st.form_submit_button("Create project", type=kind, on_click=create)
+
+
+def _existing(projects: list[Project]) -> None:
+    worked = {each.id: each.overview.last_worked_on or each.created for each in projects}
+    projects = sorted(projects, key=lambda each: -worked[each.id])
+    everything = st.session_state.get("all projects")
+    st.html('<h2 class="part">Your projects</h2>')
+    with st.container(key="projects"):
+        for n, project in enumerate(projects if everything else projects[:_RECENT]):
+            with st.container(border=True, key=f"card-{project.id}", height="stretch"):
+                _project_card(project, worked[project.id], primary=not n)
+    if len(projects) > _RECENT:
+        st.toggle(f"Show all {len(projects):,} projects", key="all projects")
+
+
+def _project_card(project: Project, worked: float, primary: bool) -> None:
+    (page, words), progress = STEPS["export"], ""
+    with reporting_errors():
+        page, words = STEPS[next_step(project)]
+        progress = outcome.bar(all_statuses(project), "not labelled yet")
+    facts = [count(project.items.counts().items, "item"), f"started {date(project.created)}"]
+    if date(worked) != date(project.created):
+        facts.append(f"last worked on {date(worked)}")
+    st.html(
+        f'<div class="card"><h3>{escape(project.name)}</h3>'
+        f'<p class="quiet">{" · ".join(facts)}</p>{progress}</div>'
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+        if st.button(f"Continue: {words}", f"continue {project.id}", type=kind):
+            session.open_project(project)
+            session.go(page)
+        if st.button("Open", key=f"open {project.id}"):
+            _open(project)
 
 
 def _create(home: Home) -> Project:
@@ -59,7 +114,7 @@ def _create(home: Home) -> Project:
 
 def _sample(home: Home, name: str) -> Project:
     project = home.create(name)
-    project.import_files([SAMPLES / _SAMPLES[name]])
+    project.import_files([SAMPLES / _SAMPLES[name][0]])
     return project
 
 
@@ -74,7 +129,6 @@ def manage(project: Project) -> None:
         if st.button("Delete project", help="You can bring it back from the list of projects."):
             session.viewer().home.delete(project)
             _open(None)
-    st.button("Switch to another project", on_click=partial(session.open_project, None))
 
 
 def _deleted(home: Home, projects: list[Project]) -> None:

@@ -29,7 +29,7 @@ def headline(view: View) -> None:
     items = count(automatic + others, "remaining item" if view.trade_off.done else "item")
     sentence = f"mlrej can finish none of the {items} for you"
     if automatic:
-        share = f"about {automatic:,} of the" if others else "all"
+        share = f"at most {automatic:,} of the" if others else "all"
         right = round(10 * _share_right(view))
         how_many = "nearly all" if right == 10 else f"about {right} in 10"
         sentence = (

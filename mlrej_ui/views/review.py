@@ -1,9 +1,13 @@
 """The tagging and browsing views. They run in the browser and talk to routes/review.py."""
 
+from html import escape
+
+import streamlit as st
+
 from mlrej.project import Project
 from mlrej.project.workflows.account import pace
 from mlrej_ui import components, session
-from mlrej_ui.views.common import STEPS
+from mlrej_ui.views.common import STEPS, heading_row
 
 _STEPS = {
     "collection": ("This project has no items yet.", "Add items"),
@@ -12,8 +16,23 @@ _STEPS = {
     "trade_off": ("Choose how much a person should review.", "Go to Trade-off"),
     "audit": ("An audit measures how good the automatic labels are.", "Go to Audit"),
     "audit_results": ("The audit's sample is complete.", "See the audit results"),
-    "export": ("The review is done.", "Go to Export"),
+    "export": (
+        "See what was done, and take the collection away.",
+        "Go to Export",
+    ),
 }
+
+
+def name_batches(project: Project) -> None:
+    """The queue runs through every batch that has work waiting."""
+    names = [
+        batch.name
+        for batch in project.batches.all()
+        if project.queue.count(batch.id).waiting or project.questions.count(batch.id).waiting
+    ]
+    text = escape(", ".join(names))
+    with heading_row():
+        st.html(f'<div class="quiet batch-names">{text}</div>', width="content")
 
 
 def show(project: Project) -> None:

@@ -1,8 +1,10 @@
 """The Trade-off page's choices, and the button that acts on them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -23,9 +25,10 @@ from mlrej.settings import Objective
 from mlrej.trade_off import Division, TradeOff
 from mlrej.utils.words import count
 from mlrej_ui import session, slider, wording
-from mlrej_ui.views.common import choose_batch, first, follow, go_button, notice
+from mlrej_ui.views.common import choose_batch, first, follow, go_button, heading_row, notice
 from mlrej_ui.wording import duration
 
+T = TypeVar("T")
 _OBJECTIVES: dict[Objective, str] = {
     "micro": "All labels together (micro)",
     "macro": "Each label alike (macro)",
@@ -42,11 +45,20 @@ _MODES: dict[Mode, str] = {
 class View:
     """A trade-off with its figures at each of the slider's rates, kept between runs of the page."""
 
+    project: Project
     trade_off: TradeOff
     model: ModelInfo
     scored: ScoredBatch | None
     """None if there is no batch: the held-out items then stand in for one."""
     times: TimeModel
+    _kept: dict[object, Any] = field(default_factory=dict)
+
+    def kept(self, make: Callable[["View"], T]) -> T:
+        """What `make` gives for this view, worked out once."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        made: T = self._kept[make]
+        return made
 
     @property
     def by_lot(self) -> bool:
@@ -60,6 +72,14 @@ class View:
     def measured(self) -> Curve | None:
         truth = self.scored.truth if self.scored else None
         return None if truth is None else self.trade_off.measure(truth)
+
+    @cached_property
+    def over_all_labels(self) -> Curve:
+        """Micro averages, measured if there is a test part, whatever the objective."""
+        micro, truth = self.trade_off.over_all_labels(), self.scored.truth if self.scored else None
+        if micro is self.trade_off:
+            return self.measured or self.curve
+        return micro.forecast() if truth is None else micro.measure(truth)
 
     @cached_property
     def band(self) -> Band | None:
@@ -78,24 +98,27 @@ class View:
         return self.trade_off.modes(self.times)
 
 
-def choose(project: Project, bar: DeltaGenerator) -> tuple[Batch | None, ModelInfo, Objective]:
-    """Pick the batch, its model and the objective. Ends the page if the batch has no scores yet."""
-    model, batches = project.models.required(), project.batches.all()
-    with bar:
-        batch = choose_batch(batches, uncut_batches(project), "batch to cut")
-        if batch and batch.cut:
+def choose(project: Project, bar: DeltaGenerator) -> tuple[Batch | None, ModelInfo]:
+    """Pick the batch and its model. Ends the page if the batch has no scores yet."""
+    model = project.models.required()
+    batch = choose_batch(project.batches.all(), uncut_batches(project))
+    if batch and batch.cut:
+        with bar:
             model = _model_of(project, batch, project.models.info(batch.cut.model), model)
-        usual = batch.cut.objective if batch and batch.cut else model.settings.objective
-        objective = st.selectbox(
-            "Measure quality over",
-            _OBJECTIVES,
-            list(_OBJECTIVES).index(usual),
-            _OBJECTIVES.__getitem__,
-            width=240,
-        )
     if batch:
         _require_scores(project, model, batch)
-    return batch, model, objective
+    return batch, model
+
+
+def choose_objective(batch: Batch | None, model: ModelInfo) -> Objective:
+    usual = batch.cut.objective if batch and batch.cut else model.settings.objective
+    return st.selectbox(
+        "Measure quality over",
+        _OBJECTIVES,
+        list(_OBJECTIVES).index(usual),
+        _OBJECTIVES.__getitem__,
+        width=240,
+    )
 
 
 def choose_floor(batch: Batch | None, model: ModelInfo) -> float | None:
@@ -110,7 +133,8 @@ def choose_floor(batch: Batch | None, model: ModelInfo) -> float | None:
         *(0.0, 1.0, floor, 0.05),
         key=f"floor {batch and batch.id}",
         width=170,
-        help="An item is labelled automatically only if its own expected F is at least this. "
+        help="An item is labelled automatically only if the quality expected of its own labels "
+        "(F, from 0 to 1) is at least this. "
         "The others go to review first, or stay unlabelled. "
         "0 turns this off, and a target that can be promised takes its place.",
     )
@@ -146,7 +170,7 @@ def choose_mode(view: View, batch: Batch | None, r_max: float) -> Mode:
     recommended = view.modes.recommended(view.seconds[round(r_max * RATE_STEPS)] / 3600)
     under_way = batch.cut.mode if batch and batch.cut and batch.cut.mode != "tagging" else None
     usual = MODES.index(under_way or recommended)
-    return st.radio("Way of reviewing", MODES, usual, _MODES.__getitem__, horizontal=True)
+    return st.radio("Way of reviewing", MODES, usual, _MODES.__getitem__)
 
 
 def send(
@@ -154,13 +178,13 @@ def send(
     view: View,
     batch: Batch | None,
     cut: Cut,
-    corner: DeltaGenerator,
     notes: DeltaGenerator,
 ) -> None:
     if batch is None:
         size = count(view.trade_off.size, "new item")
-        notice(f"There is nothing to label yet, so the load is for {size}.")
-        go_button("Add items, or hold out a test part", "collection")
+        with notes:
+            notice(f"There is nothing to label yet. These figures are for an imagined {size}.")
+            go_button("Add items, or hold out a test part", "collection")
         return
     step = round(cut.r_max * RATE_STEPS)
     left = int(view.division.review[step])
@@ -170,7 +194,7 @@ def send(
     elif cut.mode != "tagging":
         seconds = view.trade_off.plan(cut.mode, hours=cut.hours, times=view.times).seconds
         label = f"Start {duration(seconds)} of {cut.mode} review" if seconds else _ACCEPT
-    with corner, st.container(horizontal_alignment="right"):
+    with heading_row(), st.container(horizontal_alignment="right"):
         if st.button(label, type="primary", key="send"):
             with st.spinner("Filling the review queue…"):
                 project.send_to_review(batch, cut)
@@ -213,10 +237,10 @@ def _view(
     info = _project.models.info(model)
     if batch is not None:
         scored = ScoredBatch(_project, _project.batches.get(batch), info, objective, floor)
-        return View(scored.trade_off(), info, scored, times)
+        return View(_project, scored.trade_off(), info, scored, times)
     estimate = _project.models.estimate(info, objective)
     names = _project.labels.names(_project.models.held_out(info).label_numbers)
-    return View(TradeOff(estimate, estimate.decisions, floor, names), info, None, times)
+    return View(_project, TradeOff(estimate, estimate.decisions, floor, names), info, None, times)
 
 
 def _require_scores(project: Project, model: ModelInfo, batch: Batch) -> None:

@@ -1,36 +1,94 @@
-"""The tiles under the Trade-off page's slider, and what they rest on."""
+"""What the Trade-off page's slider says at each rate, and what that rests on."""
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mlrej.collection import Status
 from mlrej.reject.cut import RATES
-from mlrej_ui import wording
-from mlrej_ui.slider import Figure
+from mlrej.scores import Mask
+from mlrej_ui import charts, wording
+from mlrej_ui.slider import Figure, Part, Summary
 from mlrej_ui.views.common import notice
 from mlrej_ui.views.trade_off import View
 
+_HOW = {
+    "tagging": "labelling whole items, one at a time",
+    "browsing": "answering yes or no, a screenful at a time",
+    "hybrid": "tagging some items, and answering yes or no for others",
+}
 
-def by_share(view: View) -> list[Figure]:
-    curve, measured, division = view.curve, view.measured, view.division
-    accepting = (division.automatic > 0) & (curve.reviewed < curve.n_items)
 
-    def quality(label: str, name: str, always: bool = False) -> Figure:
-        shown, notes = accepting | always, ["estimate"] * len(RATES)
-        if measured:
-            notes = [f"est.; measured {value:.3f}" for value in getattr(measured, name)]
-        elif view.trade_off.drift.differs:
-            notes = ["est.; may be off"] * len(RATES)
-        elif name == "f" and view.band:
-            limits = zip(view.band.lower, view.band.upper, strict=True)
-            notes = [f"est.; {lower:.3f} to {upper:.3f}" for lower, upper in limits]
-        values = [f"{value:.3f}" for value in getattr(curve, name)]
-        return Figure(
-            label, np.where(shown, values, "none").tolist(), np.where(shown, notes, "").tolist()
-        )
+def by_share(view: View) -> tuple[list[Figure], Summary]:
+    tiles = [
+        _quality(view, "F, automatic items", "f"),
+        _quality(view, "F, finished batch", "finished_f", always=True),
+    ]
+    return tiles, Summary(_benefit(view), _caveat(view), _bar(view), _all_figures(view))
 
+
+def _benefit(view: View) -> list[Figure]:
+    division, times = view.division, view.times
+    right = [wording.labels_right(p, bool(view.measured)) for p in view.over_all_labels.precision]
+    unjudged = np.where(division.automatic > 0, "too few to judge their labels", "all by hand")
+    unjudged = np.where(division.review + division.automatic > 0, unjudged, "none is sure enough")
+    costs = [
+        (wording.about(seconds) if n else "no time at all")
+        + (f"; {left:,} left unlabelled" if left else "")
+        for n, seconds, left in zip(division.review, view.seconds, division.unlabelled, strict=True)
+    ]
+    saved = [wording.rough_time(each) for each in view.trade_off.seconds_saved(times)]
+    pace = "your pace" if times.measured else "an assumed pace"
+    return [
+        Figure(
+            "done for you",
+            _counts(division.automatic),
+            np.where(_judged(view), right, unjudged).tolist(),
+            "automatic",
+        ),
+        Figure(
+            "more for you to check" if view.trade_off.done else "for you to check",
+            _counts(division.review),
+            costs,
+            "review",
+        ),
+        Figure(
+            [f"{unit} saved" for _, unit in saved],
+            [number for number, _ in saved],
+            f"against tagging them yourself, at {pace}",
+        ),
+    ]
+
+
+def _caveat(view: View) -> list[str]:
+    """The share of labels that are right says nothing of those that are missed."""
+    basis = f"Estimates, {wording.CONDITION}."
+    if view.measured:
+        basis = "Quality is measured on the test part; times are estimates."
+    elif view.trade_off.drift.differs:
+        basis = "Rough estimates: they may be off for these items."
+    return [
+        f"{basis} {wording.labels_missed(recall)}" if judged else basis
+        for recall, judged in zip(view.over_all_labels.recall, _judged(view), strict=True)
+    ]
+
+
+def _bar(view: View) -> list[Part]:
+    automatic, review, unlabelled = view.division
+    counts: dict[Status, np.ndarray] = {
+        "tagged": view.trade_off.size - automatic - review - unlabelled,
+        "review": review,
+        "unlabelled": unlabelled,
+        "automatic": automatic,
+    }
+    return [
+        Part(wording.PARTS[status], n.tolist(), status) for status, n in counts.items() if n.any()
+    ]
+
+
+def _all_figures(view: View) -> list[Figure]:
+    division, whole = view.division, f"of {view.trade_off.size:,}"
     tagged = len(view.trade_off.tagged) + view.trade_off.learned
-    whole = f"of {view.trade_off.size:,}"
     tiles = [
         Figure("Automatic items", _counts(division.automatic), whole),
         Figure(
@@ -38,20 +96,49 @@ def by_share(view: View) -> list[Figure]:
         ),
         Figure("Left unlabelled", _counts(division.unlabelled), "too doubtful"),
         _time(view),
-        quality("F, automatic items", "f"),
-        quality("F, finished batch", "finished_f", always=True),
-        quality("Precision", "precision"),
-        quality("Recall", "recall"),
+        _quality(view, "Precision", "precision"),
+        _quality(view, "Recall", "recall"),
     ]
     if view.trade_off.estimate.objective == "macro":
-        tiles.append(Figure("Labels left out", _counts(curve.labels_left_out), "with no example"))
+        left_out = _counts(view.curve.labels_left_out)
+        tiles.append(Figure("Labels left out", left_out, "with no example"))
     return tiles
 
 
-def by_hours(view: View) -> list[Figure]:
+def _judged(view: View) -> Mask:
+    """The rates at which some item is automatic, and some held-out item stands for it."""
+    return np.asarray((view.division.automatic > 0) & (view.curve.reviewed < view.curve.n_items))
+
+
+def _quality(view: View, label: str, name: str, always: bool = False) -> Figure:
+    shown, notes = _judged(view) | always, ["estimate"] * len(RATES)
+    if view.measured:
+        notes = [f"estimate; measured {value:.3f}" for value in getattr(view.measured, name)]
+    elif view.trade_off.drift.differs:
+        notes = ["estimate; may be off"] * len(RATES)
+    elif name == "f" and view.band:
+        limits = zip(view.band.lower, view.band.upper, strict=True)
+        notes = [f"estimate; likely {lower:.3f} to {upper:.3f}" for lower, upper in limits]
+    values = [f"{value:.3f}" for value in getattr(view.curve, name)]
+    return Figure(
+        label, np.where(shown, values, "none").tolist(), np.where(shown, notes, "").tolist()
+    )
+
+
+def by_hours(view: View) -> tuple[list[Figure], Summary]:
     hours, curves = view.seconds / 3600, view.modes
     best = [curves.recommended(each) for each in hours]
-    return [_time(view)] + [
+    spent = [wording.rough_time(each) for each in view.seconds]
+    benefit = [
+        Figure(
+            [f"{unit} of your time" for _, unit in spent],
+            [number for number, _ in spent],
+            "at your pace" if view.times.measured else "at an assumed pace",
+            "review",
+        ),
+        Figure("uses it best", [each.capitalize() for each in best], [_HOW[each] for each in best]),
+    ]
+    tiles = [
         Figure(
             f"Finished F, {mode}",
             [f"{value:.3f}" for value in np.interp(hours, curves.hours, f)],
@@ -59,6 +146,15 @@ def by_hours(view: View) -> list[Figure]:
         )
         for mode, f in curves.finished_f.items()
     ]
+    return tiles, Summary(benefit, "Estimates, from a review simulated on the labelled items.")
+
+
+def share_chart(view: View) -> charts.Spec:
+    return charts.trade_off(view.trade_off, view.curve, view.band, view.measured)
+
+
+def hours_chart(view: View) -> charts.Spec:
+    return charts.by_hours(view.seconds / 3600, view.modes)
 
 
 def explanation(view: View, notes: DeltaGenerator) -> None:

@@ -19,7 +19,7 @@ def test_the_export_holds_what_the_page_said(page, server, data, tmp_path):
     journey.upload(page, data / "gutenberg" / "train.jsonl.gz")
     journey.upload(page, corpus.write(tmp_path / "intake.jsonl", records))
     journey.click(page, "Next: train a model")
-    opening = page.get_by_text(re.compile("mlrej can finish about .* of the 9,349 items"))
+    opening = page.get_by_text(re.compile("mlrej can finish at most .* of the 9,349 items"))
     opening.wait_for()
     page.get_by_role("button", name="Try main terms").wait_for()
     tiles = journey.drag(page, 1)

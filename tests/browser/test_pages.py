@@ -8,7 +8,18 @@ from mlrej.project import Cut, Home
 from mlrej_ui.paths import SAMPLES
 from testkit import corpus
 from testkit.harness import Server, free_port, watched_page
-from testkit.journey import choose, click, create, drag, figures, settle, tag, upload, visit
+from testkit.journey import (
+    choose,
+    click,
+    create,
+    drag,
+    figures,
+    project_menu,
+    settle,
+    tag,
+    upload,
+    visit,
+)
 from tests.project.steps import NEW, add, batch, work
 
 
@@ -30,11 +41,11 @@ def test_a_project_is_renamed_deleted_and_brought_back(page, open_page, project)
     page.get_by_text("Rename or delete").click()
     page.get_by_label("Name", exact=True).fill("Renamed")
     click(page, "Rename", exact=True)
-    expect(page.locator(".heading")).to_contain_text("Renamed")
+    expect(project_menu(page)).to_have_value("Renamed")
     click(page, "Delete project")
     page.get_by_text("Deleted projects").click()
     page.locator(f".st-key-restore-{project.id} button").click()
-    expect(page.get_by_text("Renamed (800 items)")).to_be_visible()
+    expect(page.locator(".card", has_text="Renamed")).to_contain_text("800 items")
 
 
 def test_a_wrong_guess_is_corrected_and_bad_input_explained(page, server, home, tmp_path):
@@ -83,7 +94,7 @@ def test_a_target_is_promised_audited_and_reported(page, open_page, project):
     click(page, "Draw the sample")
     page.get_by_text("Audit: no suggestions").wait_for()
     visit(page, "Export")
-    page.get_by_text("The collection has").wait_for()
+    page.get_by_text("The review is under way").wait_for()
     work(project)
     visit(page, "Audit")
     page.get_by_text("The target of F 0.7 was met.").wait_for()

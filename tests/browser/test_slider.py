@@ -47,7 +47,7 @@ def test_each_batch_keeps_its_own_position(page, server, project):
     for size, percent in [(NEW, 25), (80, 20), (NEW, 25)]:
         page.get_by_role("combobox", name="Batch").click()
         page.get_by_role("option", name=f"({size} items)").click()
-        expect(page.locator("dl").get_by_text(f"of {size}").first).to_be_visible()
+        expect(page.locator("dl.more")).to_contain_text(f"of {size}")
         expect_slider_and_chart_at(page, percent)
 
     before = marker(page)

@@ -110,7 +110,7 @@ def test_tagging_by_mouse_to_the_end(page, server, home):
     click("Save and next")
     # The clicked button does not keep the keyboard.
     click("Back", "Forward")
-    expect(page.get_by_role("combobox")).to_be_focused()
+    expect(page.get_by_role("combobox", name="Find a label")).to_be_focused()
     press(page, "Enter")
     shows(page, rows[1])
     click("Save and next", "Go to Export")
@@ -201,7 +201,7 @@ def test_retraining_leaves_the_item_and_the_keyboard_alone(page, server, home):
     open_tag_page(page, server, project)
     press(page, "Enter", "5")
     page.get_by_role("button", name="Retrain with the new tags").click()
-    expect(page.get_by_role("combobox")).to_be_focused()
+    expect(page.get_by_role("combobox", name="Find a label")).to_be_focused()
     page.get_by_role("button", name="A new model is ready").wait_for()
     last = names(page)[4]
     press(page, "Enter")

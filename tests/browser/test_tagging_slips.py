@@ -61,7 +61,7 @@ def test_the_search_takes_letters_after_a_dialog_is_closed_by_mouse(page, server
         page.locator("dialog h2").click()
         button(page, closer).click()
         page.keyboard.type("coi")
-        assert page.get_by_role("combobox").input_value() == "coi"
+        assert page.get_by_role("combobox", name="Find a label").input_value() == "coi"
         press(page, "Escape")
 
 

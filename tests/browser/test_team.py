@@ -17,7 +17,7 @@ from mlrej_ui.paths import ROOT
 from mlrej_ui.server.people import People
 from testkit import corpus, journey
 from testkit.harness import Server, free_port, watched_page
-from testkit.journey import click, settle, visit
+from testkit.journey import click, project_menu, settle, visit
 from tests.browser.reviewing import double_click, open_tag_page, queued, under_review, until
 
 NGINX = shutil.which("nginx")
@@ -204,7 +204,7 @@ def test_each_visitor_of_a_demo_has_a_private_copy(browser, tmp_path):
     ):
         one.goto(f"{server.url}/?project={real.id}")
         double_click(one, one.get_by_role("button", name="Sample catalogue"), 30)
-        expect(one.locator(".heading")).to_contain_text("Sample catalogue")
+        expect(project_menu(one)).to_have_value("Sample catalogue")
         copy = one.url.split("project=")[1]
         assert len(list(tmp_path.glob("demo/*/*/projects/[!.]*"))) == 1
         other.goto(one.url)

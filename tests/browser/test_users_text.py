@@ -14,7 +14,7 @@ from mlrej.vocabulary import Label
 from mlrej_ui.server.people import People
 from testkit import corpus
 from testkit.harness import Server, watched_page
-from testkit.journey import click, settle, visit
+from testkit.journey import click, project_menu, settle, visit
 from tests.project.steps import NEW, batch
 
 # The addresses are relative, so the page's policy would let them load and the test would see it.
@@ -102,7 +102,7 @@ def test_every_page_and_the_report_show_it_as_text(browser, shared):
         for name in page.get_by_test_id("stTopNavLink").all_inner_texts():
             visit(page, name)
             expect(page.locator(".heading h1")).to_have_text(name.split()[-1])
-            expect(page.locator(".heading")).to_contain_text(marked("project"))
+            expect(project_menu(page)).to_have_value(marked("project"))
             if name.endswith("Tag"):
                 expect(page.locator("[data-row]")).to_contain_text(MARKUP)
                 page.keyboard.type("synonym")

@@ -33,6 +33,15 @@ class Overview:
         tables = "tags", "screens", "history"
         return Moment(*(self._db.one(f"SELECT max(id) FROM {each}") or 0 for each in tables))
 
+    @property
+    def last_worked_on(self) -> float | None:
+        """The time of the latest tag, answer, import, edit, model or cut."""
+        latest = (
+            self._db.one(f"SELECT at FROM {table} ORDER BY id DESC LIMIT 1")
+            for table in ("tags", "screens", "history", "models", "cuts")
+        )
+        return max(filter(None, latest), default=None)
+
     def worked_on_since(self, then: Moment) -> Ints:
         """The items whose tags, answers or edits may have changed."""
         return self._db.rows(

@@ -58,12 +58,13 @@ class Questions:
         ).fetchone()
         return WorkCount(int(done), size - int(done))
 
-    def expected_answers(self, batch: int) -> tuple[float, float]:
+    def expected_answers(self, batch: int, answered_too: bool = False) -> tuple[float, float]:
         """How many of the waiting questions should get a yes, and how many a no."""
         yes, no = self._db.run(
             "SELECT total(probability), total(1 - probability) FROM questions "
-            f"WHERE batch = ? AND NOT done AND {_UNTAGGED}",
+            f"WHERE batch = ? AND iif(done, ?, {_UNTAGGED})",
             batch,
+            answered_too,
         ).fetchone()
         return yes, no
 
