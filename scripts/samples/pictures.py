@@ -6,17 +6,29 @@ from random import Random
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 PICTURES = 450
 WIDTH, HEIGHT = 1200, 800  # Drawn large and reduced, which smooths the edges.
-SAVED = (420, 280)
-SKIES = {  # top, horizon, the light on the land
-    "day": ((74, 148, 214), (205, 232, 242), (255, 255, 255)),
-    "sunset": ((84, 66, 138), (255, 160, 84), (226, 160, 150)),
-    "night": ((10, 16, 48), (52, 70, 122), (84, 100, 156)),
+SAVED = (600, 400)
+SKIES = {  # each with variants of: top, horizon, the light on the land
+    "day": [
+        ((44, 126, 208), (196, 230, 244), (255, 255, 255)),
+        ((40, 148, 196), (232, 242, 222), (255, 252, 238)),
+        ((86, 140, 214), (250, 232, 212), (255, 248, 240)),
+    ],
+    "sunset": [
+        ((72, 56, 134), (255, 158, 72), (236, 156, 140)),
+        ((150, 56, 104), (255, 196, 92), (246, 164, 124)),
+        ((50, 70, 130), (255, 128, 100), (214, 144, 156)),
+    ],
+    "night": [
+        ((8, 12, 46), (48, 76, 138), (84, 104, 166)),
+        ((20, 10, 54), (78, 66, 140), (100, 98, 166)),
+    ],
 }
-GROUNDS = {"grass": (112, 168, 84), "desert": (228, 178, 108), "snow": (238, 244, 252)}
+GROUNDS = {"grass": (92, 162, 72), "desert": (232, 168, 92), "snow": (238, 244, 252)}
+SHADOW = (16, 22, 64, 44)
 PAINTS = [(214, 72, 62), (244, 196, 76), (60, 130, 190), (246, 238, 220), (226, 128, 70)]
 
 
@@ -30,28 +42,31 @@ class Scene:
         self.image = Image.new("RGB", (WIDTH, HEIGHT))
         self.draw = ImageDraw.Draw(self.image, "RGBA")
         self.horizon = self.between(400, 500)
-        self.distant = random.random() < 0.55  # Small things in mist, which are hard to call.
+        self.distant = random.random() < 0.4  # Small things in mist, which are hard to call.
         self.sky()
         ground = random.choices(list(GROUNDS), [5, 2, 2])[0]
         cover = self.prominence(ground, 1) ** 0.35 if ground != "grass" else self.between(0, 0.3)
         self.land = mix(GROUNDS["grass"], GROUNDS["desert" if ground == "grass" else ground], cover)
         self.mountains(self.prominence("mountains", 0.5), snowy=ground == "snow")
-        self.hill(self.horizon - 10, 22, 0.4)
+        self.hill(self.horizon - 14, 20, 0.45)
         if wet := self.prominence("water", 0.2 if ground == "desert" else 0.55):
             self.water(wet)
         else:
-            self.hill(self.horizon + 70, 35, 0.2)
-        shore = self.hill(self.horizon + 40 + 240 * wet if wet else 640, 26, 0)
+            self.hill(self.horizon + 40, 30, 0.3)
+            self.hill(self.horizon + 110, 38, 0.15)
+        if self.distant:
+            self.mist(self.between(70, 150))
+        shore = self.hill(self.horizon + 40 + 240 * wet if wet else 650, 26, 0)
         things = self.scatter(self.house, "buildings", 0.35, 4)
         things += self.scatter(self.tree, "trees", 0.15 if ground == "desert" else 0.6, 12)
         for depth, x, size, paint in sorted(things, key=lambda thing: thing[0]):
-            paint(x, shore(x) + 12 + depth * (HEIGHT - 30 - shore(x)), size * (0.7 + depth / 2))
+            y, size = shore(x) + 12 + depth * (HEIGHT - 30 - shore(x)), size * (0.8 + depth / 2)
+            self.draw.ellipse((x - 60 * size, y - 8 * size, x + 60 * size, y + 9 * size), SHADOW)
+            paint(x, y, size)
         for depth, x, size, paint in self.scatter(self.bird, "birds", 0.25, 9):
             paint(x, 70 + 220 * depth, size)
         for depth, x, size, paint in self.scatter(self.balloon, "balloons", 0.14, 2):
             paint(x, 110 + 160 * depth, size)
-        if self.distant:
-            self.mist(self.between(60, 170))
 
     def prominence(self, label, chance):
         """Decide whether to draw something and how plainly, from 0 (absent) to 1."""
@@ -76,8 +91,9 @@ class Scene:
         time = self.random.choices(list(SKIES), [5, 3, 2])[0]
         late = self.prominence(time, 1) if time != "day" else 0
         self.dark = time == "night" and late > 0.35
+        variants = self.random.choice(SKIES["day"]), self.random.choice(SKIES[time])
         self.top, self.low, self.light = (
-            mix(a, b, late**0.6) for a, b in zip(SKIES["day"], SKIES[time], strict=True)
+            mix(a, b, late**0.5) for a, b in zip(*variants, strict=True)
         )
         for y in range(HEIGHT):
             self.draw.line((0, y, WIDTH, y), mix(self.top, self.low, min(y / self.horizon, 1)))
@@ -86,53 +102,90 @@ class Scene:
             self.draw.circle(star, self.between(1, 3), (255, 255, 235, 220))
         self.sun = self.between(150, WIDTH - 150)
         y = 120 + (self.horizon - 220) * late if time == "sunset" else self.between(80, 170)
-        for radius, alpha in ((120, 20), (90, 30), (66, 45), (44, 255)):
-            self.draw.circle((self.sun, y), radius, (255, 244, 208, alpha))
+        glow = (255, 214, 140) if time == "sunset" else (255, 248, 220)
+        reach = 150 if self.dark else 420
+        halo = Image.radial_gradient("L").point(lambda far: 190 * max(1 - far / 180, 0) ** 2)
+        corner = round(self.sun - reach), round(y - reach)
+        self.image.paste(glow, corner, halo.resize((2 * reach, 2 * reach)))
+        self.draw.circle((self.sun, y), 58 if time == "sunset" else 38, (255, 246, 214))
         for _ in range(self.random.randrange(2 if self.dark else 5)):
-            x, y, r = self.between(0, WIDTH), self.between(70, 270), self.between(26, 48)
-            colour = self.lit((255, 255, 255), 0.25)
-            self.draw.rounded_rectangle((x - 2.6 * r, y, x + 2.6 * r, y + r), r / 2, colour)
-            self.draw.circle((x - 0.8 * r, y + 0.1 * r), 0.85 * r, colour)
-            self.draw.circle((x + 0.6 * r, y - 0.15 * r), 1.1 * r, colour)
+            self.cloud(self.between(0, WIDTH), self.between(70, 270), self.between(22, 44))
+
+    def cloud(self, x, y, r):
+        colour = self.lit((255, 255, 255), 0.2)
+        for across, size in ((-1.7, 0.6), (-0.6, 1), (0.7, 1.25), (1.9, 0.7)):
+            radius = r * size * self.between(0.85, 1.1)
+            self.draw.circle((x + across * r, y + 0.5 * r - radius), radius, colour)
+        self.draw.rounded_rectangle((x - 3.2 * r, y, x + 3.2 * r, y + 0.6 * r), r, colour)
+        underside = (x - 2.2 * r, y + 0.35 * r, x + 4 * r, y + 0.75 * r)
+        self.draw.rounded_rectangle(underside, r, mix(colour, self.top, 0.18))
+
+    def shaded(self, outline, top, bottom, upper, lower):
+        """Fill a shape with a colour that changes from `upper` at `top` to `lower` at `bottom`."""
+        mask = Image.new("L", self.image.size)
+        ImageDraw.Draw(mask).polygon(outline, 255)
+        share = np.interp(np.arange(HEIGHT), [top, bottom], [0, 1])[:, None, None]
+        column = Image.fromarray((upper + np.subtract(lower, upper) * share).astype(np.uint8))
+        self.image.paste(column.resize(self.image.size), mask=mask)
+
+    def jagged(self, start, end, depth=4):
+        """The points of a rocky line from `start`, up to but without `end`."""
+        if not depth:
+            return [start]
+        spread = math.dist(start, end) * 0.07
+        middle = tuple(
+            (a + b) / 2 + self.between(-spread, spread) for a, b in zip(start, end, strict=True)
+        )
+        return self.jagged(start, middle, depth - 1) + self.jagged(middle, end, depth - 1)
 
     def mist(self, thickness):
         colour = mix(self.low, self.lit((255, 255, 255)), 0.5)
         for y in range(HEIGHT):
-            alpha = thickness * (0.3 + 0.7 * math.exp(-(((y - self.horizon - 60) / 200) ** 2)))
+            alpha = thickness * 1.4 * math.exp(-(((y - self.horizon - 10) / 110) ** 2))
             self.draw.line((0, y, WIDTH, y), (*colour, round(alpha)))
 
     def mountains(self, amount, snowy):
-        rock = mix((104, 114, 146), self.land, 0.2)
-        for haze in (0.55, 0.45, 0.3, 0.15, 0.05) if amount else ():
-            x, base = self.between(0, WIDTH), self.horizon + 30
-            tall = 40 + 300 * amount * self.between(0.6, 1)
-            wide, y = 150 + tall * self.between(0.7, 1.1), base - tall
-            self.draw.polygon([x - wide, base, x, y, x + wide, base], self.lit(rock, haze))
-            if tall > (120 if snowy else 260):
-                cap = [(0, 0), (3, 3), (1.4, 2.4), (0.4, 3.4), (-1, 2.5), (-3, 3)]
-                points = [(x + wide * a / 10, y + tall * b / 10) for a, b in cap]
-                self.draw.polygon(points, self.lit((250, 250, 255), haze))
-            shade = [x, y, x + wide, base, x + wide / 5, base, x - wide / 16, y + tall / 2]
-            self.draw.polygon(shade, (20, 24, 70, 36))
+        rock, base = mix((62, 84, 158), self.land, 0.12), self.horizon + 30
+        for haze in (0.6, 0.5, 0.35, 0.2, 0.05) if amount else ():
+            x, tall = self.between(0, WIDTH), 40 + 330 * amount * self.between(0.6, 1)
+            wide, peak = 150 + tall * self.between(0.7, 1.1), (x, base - tall)
+            left, right = (x - wide, base), (x + wide, base)
+            east, west = [*self.jagged(peak, right), right], [*self.jagged(peak, left), left]
+            outline = west[::-1] + east
+            self.shaded(outline, peak[1], base, self.lit(rock, haze), self.lit(rock, haze + 0.3))
+            if tall > (120 if snowy else 250):
+                line = self.jagged(east[5], (x, peak[1] + tall * 0.24), 2)
+                line += self.jagged((x - wide * 0.08, peak[1] + tall * 0.38), west[5], 2)
+                self.draw.polygon(east[:5] + line + west[5::-1], self.lit((250, 250, 255), haze))
+            foot = (x + self.between(-0.1, 0.2) * wide, base)
+            unlit = east if self.sun < x else west
+            self.draw.polygon([*self.jagged(peak, foot), foot, *unlit[::-1]], SHADOW)
 
     def hill(self, level, swell, haze):
         phase, length = self.between(0, 7), self.between(150, 300)
 
         def height(x):
-            return level + swell * math.sin(x / length + phase)
+            return level + swell * (math.sin(x / length + phase) + math.sin(x / 97 - phase) / 5)
 
-        outline = [(x, height(x)) for x in range(0, WIDTH + 1, 10)]
-        self.draw.polygon([*outline, (WIDTH, HEIGHT), (0, HEIGHT)], self.lit(self.land, haze))
+        outline = [(x, height(x)) for x in range(0, WIDTH + 1, 10)] + [(WIDTH, HEIGHT), (0, HEIGHT)]
+        crest, hollow = (
+            self.lit(self.land, haze),
+            self.lit(mix(self.land, (20, 50, 110), 0.3), haze),
+        )
+        self.shaded(outline, level - swell, level + 170, crest, hollow)
         return height
 
     def water(self, amount):
-        top, deep = self.horizon + 16, self.lit((36, 116, 170))
-        for y in range(int(top), HEIGHT):
-            self.draw.line((0, y, WIDTH, y), mix(self.low, deep, min(0.5 + (y - top) / 400, 1)))
-        for number in range(60):
+        top, deep = round(self.horizon + 16), self.lit((20, 104, 168))
+        above = self.image.crop((0, 2 * top - HEIGHT, WIDTH, top))
+        mirrored = above.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+        self.image.paste(mirrored.filter(ImageFilter.BoxBlur((9, 2))), (0, top))
+        for y in range(top, HEIGHT):
+            self.draw.line((0, y, WIDTH, y), (*deep, min(115 + (y - top) // 3, 230)))
+        for number in range(50):
             x = self.between(0, WIDTH) if number % 2 else self.random.gauss(self.sun, 30)
             y, long = self.between(top + 6, HEIGHT), self.between(10, 45)
-            self.draw.line((x - long, y, x + long, y), (255, 248, 225, 80), 3)
+            self.draw.line((x - long, y, x + long, y), (255, 248, 225, 70), 3)
         for depth, x, size, paint in self.scatter(self.boat, "boats", 0.55 * (amount > 0.3), 2):
             paint(x, top + 20 + depth * 130 * amount, size)
 
@@ -142,6 +195,7 @@ class Scene:
 
     def boat(self, x, y, size):
         hull = self.lit(self.random.choice(PAINTS))
+        self.shape(x, y, size, (255, 255, 255, 40), -50, 8, 50, 8, 2, 70)
         self.shape(x, y, size, hull, -62, -18, 66, -18, 44, 6, -46, 6)
         self.shape(x, y, size, self.lit((255, 252, 240)), 0, -140, 0, -24, -56, -24)
         self.shape(x, y, size, self.lit((240, 224, 200)), 6, -120, 6, -24, 54, -24)
@@ -150,6 +204,8 @@ class Scene:
         wall, roof = self.lit(self.random.choice(PAINTS)), self.lit((104, 60, 56))
         tall = self.random.choice([-66, -66, -104])
         self.shape(x, y, size, wall, -56, 0, -56, tall, 56, tall, 56, 0)
+        self.shape(x, y + tall * size, size, roof, 22, -30, 22, -58, 34, -58, 34, -30)
+        self.shape(x, y + tall * size, size, SHADOW, -56, 0, 56, 0, 56, 9, -56, 9)
         self.shape(x, y + tall * size, size, roof, -68, 0, -36, -42, 36, -42, 68, 0)
         self.shape(x, y, size, roof, -10, 0, -10, -40, 10, -40, 10, 0)
         glass = (255, 220, 120) if self.dark else self.lit((56, 76, 104))
@@ -165,7 +221,9 @@ class Scene:
             for tier in range(3):
                 colour = self.lit(mix(leaves, (200, 230, 190), tier * 0.07))
                 scale = size * (1 - tier * 0.2)
-                self.shape(x, y - (26 + 38 * tier) * size, scale, colour, -48, 0, 0, -80, 48, 0)
+                foot = y - (26 + 38 * tier) * size
+                self.shape(x, foot, scale, colour, -48, 0, 0, -80, 48, 0)
+                self.shape(x, foot, scale, SHADOW, 0, 0, 0, -80, 48 if self.sun < x else -48, 0)
         else:
             for tier, (across, up) in enumerate([(24, 76), (-24, 78), (0, 110)]):
                 colour = self.lit(mix(leaves, (190, 220, 110), tier * 0.12))
@@ -195,7 +253,7 @@ def write_pictures(path, seed=0):
                 continue
             name, jpeg = f"scene-{len(rows):03}.jpg", io.BytesIO()
             picture = scene.image.resize(SAVED, Image.Resampling.BOX)
-            picture.save(jpeg, "JPEG", quality=75, optimize=True)
+            picture.save(jpeg, "JPEG", quality=72, optimize=True)
             # ZipInfo's fixed date keeps the archive the same from run to run.
             archive.writestr(ZipInfo(f"images/{name}"), jpeg.getvalue())
             labels = "|".join(sorted(scene.labels)) if random.random() < 0.7 else ""
