@@ -59,7 +59,8 @@ def labels_right(precision: float, measured: bool) -> str:
 
 
 def labels_missed(recall: float) -> str:
-    return f"Automatic items lack about {max(100 - in_100(recall), 1)} in 100 of their labels."
+    missed = count(max(100 - in_100(recall), 1), "label")
+    return f"On automatic items, mlrej misses about {missed} in 100."
 
 
 def date(at: float) -> str:

@@ -7,6 +7,7 @@ import { History } from "./history.js";
 import { glance, ItemView } from "./item.js";
 import { Pictures } from "./pictures.js";
 import { Progress } from "./progress.js";
+import { usingTouch } from "./screen.js";
 import { Stopwatch } from "./stopwatch.js";
 import { count, nameOf, UNSAVED_CHANGE } from "./wording.js";
 
@@ -53,13 +54,15 @@ export class Browsing {
     this.note = h("span", { class: "muted" });
     this.grid = h("div", { role: "group", "aria-labelledby": "question" });
     this.confirmText = h("span");
-    const confirm = button(this.confirmText, "Enter", () => this.#confirm(), { class: "primary" });
-    const head = h("div", { class: "question" }, this.question, this.note, confirm);
-    this.element = h("div", { class: "browsing" }, head, this.grid);
+    const confirm = button(this.confirmText, "Enter", () => this.#confirm(), {
+      class: "primary confirm",
+    });
+    const head = h("div", { class: "question" }, this.question, this.note);
+    this.element = h("div", { class: "browsing" }, head, confirm, this.grid);
     this.cardButtons = [
       button("Tick all", "A", () => this.#tickAll(true)),
       button("Tick none", "N", () => this.#tickAll(false)),
-      button("Open item", "O", () => this.#openItem(this.#cursor)),
+      button("Open item", "O", () => this.#openItem(this.#cursor), { class: "keys-button" }),
     ];
     this.returnButton = button("Return", "Esc", () => this.#goTo(), { hidden: true });
     this.buttons = [
@@ -71,7 +74,7 @@ export class Browsing {
   }
 
   focus() {
-    this.#boxes.at(this.#cursor)?.focus();
+    if (!usingTouch()) this.#boxes.at(this.#cursor)?.focus();
   }
 
   draw() {
@@ -153,10 +156,10 @@ export class Browsing {
     /** @type {History<Entry>} */
     const history = new History(this.work.address, "screens", (entry) => entry.id);
     const list = historyList(history, "answered screens", describe, (entry) => {
-      this.frame.closeDialog();
+      this.frame.dialog.close();
       this.#goTo(entry);
     });
-    this.frame.openDialog("Answered screens", list);
+    this.frame.dialog.show("Answered screens", list);
   }
 
   /** @param {Screen} card */
@@ -181,6 +184,7 @@ export class Browsing {
     this.grid.className = `grid ${card.tiles[0].kind}-grid`;
     const cells = card.tiles.map((tile, n) => this.#cell(tile, n));
     fill(this.grid, cells);
+    requestAnimationFrame(() => this.element.scrollTo(0, 0));
     this.#setCursor(0);
     this.#drawTicks();
   }
@@ -297,9 +301,9 @@ export class Browsing {
     box.checked = this.#draft.ticked[position];
     const shortcut = h("kbd", { "aria-hidden": "true" }, "Space");
     const answer = h("label", { class: "answer" }, box, "Yes", shortcut);
-    this.frame.openDialog(`Is this “${card.label}”?`, [view.element, answer], (event) => {
+    this.frame.dialog.show(`Is this “${card.label}”?`, [view.element, answer], (event) => {
       if (!["o", "O", "Enter"].includes(event.key)) return view.press(event);
-      this.frame.closeDialog();
+      this.frame.dialog.close();
       return true;
     });
   }

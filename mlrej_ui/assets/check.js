@@ -5,7 +5,8 @@ import { button, fill, h, setText } from "./dom.js";
 import { ignoreDoubleClicks } from "./double-click.js";
 import { ItemView } from "./item.js";
 import { captureKeys } from "./keyboard.js";
-import { similarItem } from "./why.js";
+import { fillWindow } from "./screen.js";
+import { captionOf, similarItem } from "./why.js";
 import { count, labelList, nameOf, number, percent } from "./wording.js";
 
 /**
@@ -68,11 +69,12 @@ class Checking {
       { class: "review", tabindex: -1 },
       h("div", { class: "bar" }, this.summary, this.moreButton),
       h("div", { class: "stage" }, this.stage),
-      h("div", { class: "bar" }, actions, this.message),
+      h("div", { class: "bar foot" }, actions, this.message),
     );
     parent.append(this.element);
     ignoreDoubleClicks(this.element);
     captureKeys(this, this.listening.signal);
+    fillWindow(this.element, this.listening.signal);
     this.#show(undefined);
     this.#load();
   }
@@ -191,10 +193,9 @@ class Checking {
     const sentences = [
       !found && "No explanation could be fetched for this item.",
       words.length > 0 && `Marked: the words behind ${labels[0]}.`,
-      Boolean(found?.similar.length) && "Similar items, as people labelled them:",
     ];
-    const caption = h("span", { class: "muted" }, sentences.filter(Boolean).join(" "));
     const similar = found?.similar.map((tile) => similarItem(this.address, tile)) ?? [];
+    const caption = h("span", { class: "muted" }, captionOf(sentences, similar.length));
     fill(this.evidence, h("div", {}, caption), h("ul", {}, similar));
   }
 

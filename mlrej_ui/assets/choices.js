@@ -2,6 +2,7 @@
 
 import { fill, h, setText } from "./dom.js";
 import { Draft } from "./draft.js";
+import { usingTouch } from "./screen.js";
 import { percent } from "./wording.js";
 
 /** @import { Vocabulary } from "./vocabulary.js" */
@@ -28,6 +29,7 @@ export class Choices {
     this.noneBox = none.box;
     const group = { class: "choices", role: "group", "aria-label": "Labels" };
     this.element = h("div", group, this.list, this.unseen, none.row);
+    this.element.onscroll = () => this.#drawUnseen();
   }
 
   /** @param {Draft} draft */
@@ -42,6 +44,7 @@ export class Choices {
     const rows = draft.rows.map((name, n) => this.#labelRow(name, n));
     fill(this.list, rows);
     this.#drawTicks();
+    requestAnimationFrame(() => this.element.scrollTo(0, 0));
   }
 
   /** @param {string} name */
@@ -124,7 +127,9 @@ export class Choices {
 
   /** Name the ticked labels that are scrolled out of sight, because Enter saves them too. */
   #drawUnseen() {
-    const { top, bottom } = this.list.getBoundingClientRect();
+    // On a phone it is the whole group that scrolls.
+    const [list, group] = [this.list, this.element].map((each) => each.getBoundingClientRect());
+    const [top, bottom] = [Math.max(list.top, group.top), Math.min(list.bottom, group.bottom)];
     const unseen = this.draft.rows.filter((name, n) => {
       if (!this.isTicked(name)) return false;
       const box = this.list.children[n].children[0].getBoundingClientRect();
@@ -149,6 +154,9 @@ export class Choices {
       const score = percent(probability);
       row.append(h("span", { class: "score", style: `--score: ${score}` }, score));
     }
+    const note = this.vocabulary.labels?.get(name)?.note;
+    // A finger cannot rest on a label to see its tooltip.
+    if (note && usingTouch()) row.querySelector(".name")?.append(h("small", {}, note));
     row.onmouseenter = () => {
       row.title = this.#tooltip(name);
     };

@@ -62,7 +62,8 @@ function pick(gallery, title, verb, then) {
   gallery.onLabels = () => search.refresh();
   gallery.vocabulary.update(gallery.labelsVersion);
   const content = h("div", { class: "picker" }, search.element);
-  gallery.openDialog(title, content, (event) => search.active && search.press(event));
+  gallery.dialog.show(title, content, (event) => search.active && search.press(event));
+  search.input.focus();
 }
 
 /**
@@ -70,14 +71,17 @@ function pick(gallery, title, verb, then) {
  * @param {string} items
  */
 function askBeforeRemoving(gallery, items) {
-  const onsubmit = () => {
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    gallery.dialog.close();
     gallery.act({ action: "remove" });
   };
   const form = h(
     "form",
-    { method: "dialog", onsubmit },
+    { onsubmit },
     h("p", {}, "They leave the collection, its review and its exports. You can undo this."),
     h("button", { class: "primary" }, `Remove ${items}`),
   );
-  gallery.openDialog(`Remove ${items} from the project?`, form);
+  gallery.dialog.show(`Remove ${items} from the project?`, form);
 }

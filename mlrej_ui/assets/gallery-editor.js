@@ -1,12 +1,14 @@
 // One item of the Browse page: its labels with their sources, its history, and the label editor.
 
 import { Choices } from "./choices.js";
+import { Dialog } from "./dialog.js";
 import { button, fill, h } from "./dom.js";
 import { Draft } from "./draft.js";
 import { statusLine } from "./gallery-tile.js";
 import { ItemView } from "./item.js";
 import { LabelSearch, SUBDIVIDE_KEY } from "./label-search.js";
-import { SOURCES, labelList, nameOf } from "./wording.js";
+import { readyToType } from "./screen.js";
+import { NOTHING_TICKED, SOURCES, labelList, nameOf } from "./wording.js";
 
 /** @import { Gallery } from "./gallery.js" */
 
@@ -36,9 +38,9 @@ export class Editor {
     this.caption = h("p", { class: "muted caption" });
     this.message = h("span", { class: "message", role: "status" });
     const save = button("Save and next", "Enter", () => this.#save(), { class: "primary save" });
-    this.dialog = h(
-      "dialog",
-      { class: "editor", "aria-label": "Item", onclose: () => gallery.focus() },
+    this.dialog = new Dialog(() => gallery.focus(), { class: "editor", "aria-label": "Item" });
+    fill(
+      this.dialog.element,
       h(
         "div",
         { class: "tagging" },
@@ -47,7 +49,7 @@ export class Editor {
       ),
       h(
         "div",
-        { class: "bar" },
+        { class: "bar foot" },
         button("Previous", "←", () => this.#step(-1)),
         button("Next", "→", () => this.#step(1)),
         button("Undo", "Ctrl Z", () => gallery.undo()),
@@ -59,7 +61,7 @@ export class Editor {
   }
 
   focus() {
-    this.search.input.focus({ preventScroll: true });
+    readyToType(this.search.input);
   }
 
   /** @param {number} place */
@@ -80,7 +82,7 @@ export class Editor {
       return;
     }
     this.#show(details);
-    if (!wasOpen) this.dialog.showModal();
+    this.dialog.showAsItIs();
     this.focus();
   }
 
@@ -171,7 +173,7 @@ export class Editor {
     const { tile } = this.#shown;
     const { labels, noLabelApplies, touched } = this.choices.draft;
     if (!labels.length && !noLabelApplies) {
-      gallery.say("Nothing is ticked. Tick a label, or 0 if no label applies.", { urgent: true });
+      gallery.say(NOTHING_TICKED, { urgent: true });
       return;
     }
     const { cursor } = gallery.grid;

@@ -1,6 +1,6 @@
 // The Browse page's search box, order and filters. Every choice shows how many items it gives.
 
-import { fill, h } from "./dom.js";
+import { button, fill, h, setText } from "./dom.js";
 import { SOURCES, STATUSES, number } from "./wording.js";
 
 const ORDERS = {
@@ -9,6 +9,7 @@ const ORDERS = {
   "least reliable": "Least reliable first",
   "most reliable": "Most reliable first",
 };
+const NOT_FILTERS = ["words", "order", "like", "probability_of"];
 const BANDS = { 0: "0–20%", 1: "20–40%", 2: "40–60%", 3: "60–80%", 4: "80–100%" };
 
 /** @typedef {[value: string | number | boolean, name: string, count: number]} Choice */
@@ -34,11 +35,16 @@ export class Filters {
       "aria-label": "Find a label to filter by",
       oninput: () => onChange(true),
     });
+    /** @type {HTMLSelectElement} */
     this.order = h("select", { "aria-label": "Order", onchange: () => this.#chooseOrder() });
     this.groups = h("div");
     this.labels = h("div");
     const labels = h("section", {}, h("h3", {}, "Label"), this.labelBox, this.labels);
     this.element = h("nav", { class: "filters", "aria-label": "Filters" }, this.groups, labels);
+    // In a narrow window the filters take the items' place while they are open.
+    /** @type {HTMLButtonElement} */
+    this.opener = button("Filters", "", () => this.#toggle(), { class: "opener" });
+    this.#drawOpener();
     this.#drawOrders();
   }
 
@@ -63,6 +69,7 @@ export class Filters {
 
   /** @param {Browse.Found} found */
   show({ counts, labels, names }) {
+    this.#drawOpener();
     const focused = this.element.querySelector("[data-choice]:focus")?.getAttribute("data-choice");
     /** @type {(filter: string, titles: Record<string, string>, numeric?: boolean) => Choice[]} */
     const choices = (filter, titles, numeric = false) =>
@@ -141,6 +148,20 @@ export class Filters {
     fill(menu, h("option", {}, `${title}: any`), options);
     menu.onchange = () => this.set({ [filter]: offered[menu.selectedIndex - 1]?.[0] });
     return menu;
+  }
+
+  #toggle() {
+    this.element.classList.toggle("open");
+    this.#drawOpener();
+  }
+
+  #drawOpener() {
+    const isOpen = this.element.classList.contains("open");
+    const filters = Object.entries(this.query).filter(([name]) => !NOT_FILTERS.includes(name));
+    const chosen = filters.filter(([, value]) => value !== undefined).length;
+    const closedText = chosen ? `Filters (${chosen})` : "Filters";
+    setText(this.opener, isOpen ? "Show items" : closedText);
+    this.opener.ariaExpanded = String(isOpen);
   }
 
   #drawOrders() {

@@ -12,9 +12,12 @@ import { nameOf } from "./wording.js";
 const PAGE = 60;
 const PAGES_KEPT = 50;
 const MAX_FETCHING = 2;
-const PHOTO_WIDTH = 170;
+const PHOTO_WIDTH = 160;
 const PHOTO_HEIGHT = 190;
 const TEXT_HEIGHT = 74;
+// In a list narrower than this, the labels go under the text.
+const NARROW = 560;
+const NARROW_TEXT_HEIGHT = 112;
 const LINES_AHEAD = 2;
 // Browsers cut an element off at some millions of pixels. A longer list scrolls in proportion.
 const MAX_HEIGHT = 8_000_000;
@@ -199,6 +202,9 @@ export class Grid {
 
   #draw() {
     const { clientWidth, clientHeight } = this.element;
+    const narrow = clientWidth < NARROW;
+    this.element.classList.toggle("narrow", narrow);
+    if (!this.photos) this.lineHeight = narrow ? NARROW_TEXT_HEIGHT : TEXT_HEIGHT;
     const columns = this.photos ? Math.max(1, Math.floor(clientWidth / PHOTO_WIDTH)) : 1;
     this.#columns = columns;
     const height = Math.min(this.#fullHeight(), MAX_HEIGHT);

@@ -1,7 +1,7 @@
 // An item's labels and status, as the Browse page shows them.
 
 import { h } from "./dom.js";
-import { SOURCES, STATUSES } from "./wording.js";
+import { percent, SOURCES, STATUSES } from "./wording.js";
 
 /** @param {Browse.Tile} tile */
 export function labelChips({ labels, status }) {
@@ -25,6 +25,3 @@ export function statusLine({ status, reliability, probability, flag }) {
     h("span", {}, parts.join(" · ")),
   );
 }
-
-/** @param {number} share */
-const percent = (share) => `${Math.min(Math.round(100 * share), 99)}%`;

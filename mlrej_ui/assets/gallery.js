@@ -1,7 +1,8 @@
 // The Browse page: search and filters, the items that match, and what can be done to them.
 
 import { askGallery } from "./api.js";
-import { button, fill, h, setText } from "./dom.js";
+import { Dialog } from "./dialog.js";
+import { button, h, setText } from "./dom.js";
 import { ignoreDoubleClicks } from "./double-click.js";
 import { actionButtons } from "./gallery-actions.js";
 import { Editor } from "./gallery-editor.js";
@@ -10,6 +11,7 @@ import { Grid } from "./gallery-grid.js";
 import { keyHelp } from "./key-help.js";
 import { captureKeys } from "./keyboard.js";
 import { randomId } from "./random-id.js";
+import { fillWindow, readyToType } from "./screen.js";
 import { Vocabulary } from "./vocabulary.js";
 import { count, number } from "./wording.js";
 
@@ -44,8 +46,6 @@ export class Gallery {
   labelsVersion = "";
   /** @type {number[]} This visit's entries in the project's history. */
   #undoable = [];
-  /** @type {((event: KeyboardEvent) => boolean) | undefined} */
-  #pressInDialog;
   /** @type {{ keepPlace: boolean, countsOnly: boolean } | undefined} */
   #nextSearch;
   #searching = false;
@@ -70,24 +70,25 @@ export class Gallery {
     this.actions = actionButtons(this);
     this.message = h("span", { class: "message", role: "status" });
     this.undoButton = button("Undo", "Ctrl Z", () => this.undo(), { disabled: true });
-    this.dialog = h("dialog", { "aria-labelledby": "dialog-title", onclose: () => this.focus() });
-    const help = button("Keys", "?", () => this.#showHelp());
-    const { searchBox, order } = this.filters;
+    this.dialog = new Dialog(() => this.focus());
+    const help = button("Keys", "?", () => this.#showHelp(), { class: "keys-button" });
+    const { searchBox, order, opener } = this.filters;
     const actionBar = h("div", { class: "bar actions" }, this.selectAll, this.actions);
     this.element = h(
       "div",
       { class: "review gallery" },
-      h("div", { class: "bar top" }, searchBox, this.total, this.progress, order),
+      h("div", { class: "bar top" }, searchBox, opener, this.total, this.progress, order),
       h("div", { class: "body" }, this.filters.element, this.grid.element),
-      h("div", {}, actionBar, h("div", { class: "bar" }, this.message, this.undoButton, help)),
-      this.dialog,
-      this.editor.dialog,
+      h("div", { class: "below" }, actionBar, h("div", { class: "bar" }, this.message, this.undoButton, help)),
+      this.dialog.element,
+      this.editor.dialog.element,
     );
     parent.append(this.element);
     captureKeys(this, this.#listening.signal);
-    for (const part of [actionBar, this.undoButton, this.editor.dialog]) ignoreDoubleClicks(part);
+    fillWindow(this.element, this.#listening.signal);
+    [actionBar, this.undoButton, this.editor.dialog.element].forEach(ignoreDoubleClicks);
     this.drawSelection();
-    searchBox.focus();
+    readyToType(searchBox);
     this.search();
   }
 
@@ -111,7 +112,7 @@ export class Gallery {
   press(event, command) {
     const [target] = event.composedPath();
     const { key } = event;
-    if (this.dialog.open) return !command && (this.#pressInDialog?.(event) ?? false);
+    if (this.dialog.open) return this.dialog.press(event, command);
     if (this.editor.dialog.open) return this.editor.press(event, command);
     if (target === this.filters.searchBox && (key === "ArrowDown" || key === "Enter")) {
       this.grid.focus();
@@ -221,19 +222,6 @@ export class Gallery {
     for (const each of this.actions) each.disabled = selected === 0;
   }
 
-  /**
-   * @param {string} title
-   * @param {HTMLElement} content
-   * @param {(event: KeyboardEvent) => boolean} [press]
-   */
-  openDialog(title, content, press) {
-    this.#pressInDialog = press;
-    const close = button("Close", "Esc", () => this.dialog.close());
-    fill(this.dialog, h("header", {}, h("h2", { id: "dialog-title" }, title), close), content);
-    this.dialog.showModal();
-    content.querySelector("input")?.focus();
-  }
-
   #afterChange() {
     this.undoButton.disabled = this.#undoable.length === 0;
     // While an item is open the list keeps its order, so that the next item is the expected one.
@@ -276,7 +264,7 @@ export class Gallery {
   }
 
   #showHelp() {
-    this.openDialog("Keys", keyHelp("gallery"));
+    this.dialog.show("Keys", keyHelp("gallery"));
   }
 }
 

@@ -1,6 +1,7 @@
 // The searchable list of a person's tagged items or confirmed screens.
 
 import { button, fill, h } from "./dom.js";
+import { usingTouch } from "./screen.js";
 
 /** @import { History } from "./history.js" */
 
@@ -16,7 +17,7 @@ const TYPING_PAUSE_MS = 150;
  */
 export function historyList(history, name, describe, onChoose) {
   const placeholder = "Words, an ID or a label";
-  const input = h("input", { type: "search", placeholder, autofocus: true });
+  const input = h("input", { type: "search", placeholder, autofocus: !usingTouch() });
   const list = h("div", { class: "trail" });
   const older = button("Show older", "", () => draw(history.entries.length), { hidden: true });
 

@@ -1,6 +1,6 @@
 // The search box. While it holds anything, Enter acts on the highlighted result and nothing else.
 
-import { fill, h, setText } from "./dom.js";
+import { button, fill, h, setText } from "./dom.js";
 import { fold } from "./fold.js";
 
 /**
@@ -36,6 +36,7 @@ export class LabelSearch {
       role: "combobox",
       placeholder: "Type to find any label",
       autocomplete: "off",
+      autocapitalize: "off",
       spellcheck: "false",
       maxlength: MAX_NAME_LENGTH,
       "aria-label": "Find a label",
@@ -45,7 +46,8 @@ export class LabelSearch {
     });
     this.list = h("div", { id: "results", role: "listbox", "aria-label": "Labels found" });
     this.hint = h("p", { class: "muted", role: "status" });
-    this.panel = h("div", { class: "results", hidden: true }, this.list, this.hint);
+    const close = button("Close the search", "Esc", () => this.clear(), { tabindex: -1 });
+    this.panel = h("div", { class: "results", hidden: true }, this.list, this.hint, close);
     this.element = h("div", { class: "search" }, this.input, this.panel);
   }
 
@@ -109,7 +111,7 @@ export class LabelSearch {
     this.input.ariaExpanded = String(found);
     const replacing = this.choices.isTicked(this.#replaced) ? `Replaces “${this.#replaced}”.` : "";
     const hint = found ? replacing : this.#whyNothingFound(query);
-    setText(this.hint, `${hint} Esc closes the search.`);
+    setText(this.hint, hint);
     this.panel.scrollTop = 0;
     this.#highlight(0);
   }

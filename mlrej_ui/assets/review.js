@@ -1,11 +1,13 @@
 // The Tag page: a frame around tagging and browsing, with progress, dialogs and the next step.
 
 import { Browsing } from "./browsing.js";
+import { Dialog } from "./dialog.js";
 import { button, fill, h, setText } from "./dom.js";
 import { ignoreDoubleClicks } from "./double-click.js";
 import { keyHelp } from "./key-help.js";
 import { captureKeys } from "./keyboard.js";
 import { outbox } from "./outbox.js";
+import { fillWindow } from "./screen.js";
 import { Tagging } from "./tagging.js";
 import { number } from "./wording.js";
 import { Work } from "./work.js";
@@ -23,7 +25,7 @@ import { Work } from "./work.js";
 
 /**
  * What is shown in place of a card.
- * @typedef {{ title: string, text: string, next?: { label: string, go: () => void } }} Notice
+ * @typedef {{ title: string, text: string, done?: boolean, next?: { label: string, go: () => void } }} Notice
  */
 
 // When the screen changes by itself, an Enter this soon was meant for what was there before.
@@ -32,7 +34,7 @@ const REACTION_MS = 700;
 const KINDS = ["items", "screens"];
 const KIND_NAMES = { items: "Whole items", screens: "Yes-or-no questions" };
 const CARD_CHANGES = {
-  changed: "A new model, cut or answer has changed the suggestions.",
+  changed: "A new model, trade-off or answer has changed the suggestions.",
   withdrawn: "What was here no longer waits for you. This is the next.",
   orphaned: "This no longer waits for you, but you may still save it.",
 };
@@ -60,8 +62,6 @@ export class Frame {
   #views = new Map();
   /** @type {{ items?: Protocol.Counts, screens?: Protocol.Counts }} The server's latest. */
   #counts = {};
-  /** @type {((event: KeyboardEvent) => boolean) | undefined} */
-  #pressInDialog;
   #ignoreEnterUntil = 0;
   #shownNotice = "";
   #listening = new AbortController();
@@ -81,20 +81,23 @@ export class Frame {
     this.notice = h("div", { class: "idle" });
     this.actions = h("div", { class: "actions" });
     this.message = h("span", { class: "message", role: "status" });
-    const onclose = () => this.#regainFocus();
-    this.dialog = h("dialog", { "aria-labelledby": "dialog-title", onclose });
-    const help = button("Keys", "?", () => this.#showHelp());
+    this.dialog = new Dialog(() => {
+      this.#ignoreEnterUntil = 0;
+      this.focus();
+    });
+    const help = button("Keys", "?", () => this.#showHelp(), { class: "keys-button" });
     this.element = h(
       "div",
       { class: "review" },
-      h("div", { class: "bar" }, this.switcher, this.meter, this.saved),
+      h("div", { class: "bar head" }, this.switcher, this.meter, this.saved),
       this.stage,
-      h("div", { class: "bar" }, this.actions, this.message, help),
-      this.dialog,
+      h("div", { class: "bar foot" }, this.actions, this.message, help),
+      this.dialog.element,
     );
     parent.append(this.element);
     const { signal } = this.#listening;
     captureKeys(this, signal);
+    fillWindow(this.element, signal);
     ignoreDoubleClicks(this.element);
     outbox.addEventListener("adopt", () => this.view.work.dropFinished(), { signal });
     outbox.addEventListener("change", () => this.#drawSaved(), { signal });
@@ -123,25 +126,6 @@ export class Frame {
   }
 
   /**
-   * @param {string} title
-   * @param {Node | Node[]} content
-   * @param {(event: KeyboardEvent) => boolean} [press] Returns whether it handled a key.
-   */
-  openDialog(title, content, press) {
-    const close = button("Close", "Esc", () => this.closeDialog());
-    fill(this.dialog, h("header", {}, h("h2", { id: "dialog-title" }, title), close), content);
-    this.#pressInDialog = press;
-    if (!this.dialog.open) this.dialog.showModal();
-  }
-
-  closeDialog() {
-    this.dialog.close();
-    this.#ignoreEnterUntil = 0;
-    // The close event comes later, perhaps after the next key.
-    this.#regainFocus();
-  }
-
-  /**
    * Returns whether the key was handled.
    * @param {KeyboardEvent} event
    * @param {boolean} command Whether Ctrl, Alt or Cmd is down.
@@ -149,7 +133,7 @@ export class Frame {
   press(event, command) {
     const { view } = this;
     const { key } = event;
-    if (this.dialog.open) return !command && Boolean(this.#pressInDialog?.(event));
+    if (this.dialog.open) return this.dialog.press(event, command);
     if (command && key !== "Enter") {
       const undo = key.toLowerCase() === "z" && !event.altKey && !event.shiftKey && !view.typing;
       if (undo) view.undo();
@@ -260,12 +244,13 @@ export class Frame {
   }
 
   #drawNotice() {
-    const { title, text, next } = this.#chooseNotice();
+    const { title, text, done, next } = this.#chooseNotice();
     if (this.#shownNotice === title + text) return;
     this.#shownNotice = title + text;
     this.#ignoreEnterUntil = next ? performance.now() + REACTION_MS : 0;
     fill(
       this.notice,
+      done && h("span", { class: "done-mark", "aria-hidden": "true" }, "✓"),
       title && h("h2", {}, title),
       h("p", {}, text),
       next && button(next.label, "Enter", next.go, { class: "primary" }),
@@ -298,20 +283,13 @@ export class Frame {
     const title = anyDone ? "Everything is tagged and saved" : "Nothing is waiting for review";
     const page = lease.next;
     const step = page && this.data.steps[page];
-    if (!step) return { title, text: "New work appears here by itself." };
+    if (!step) return { title, done: anyDone, text: "New work appears here by itself." };
     const go = () => this.goToPage?.(page);
-    return { title, text: step.reason, next: { label: step.label, go } };
-  }
-
-  /** A dialog that is closed by mouse hands back the focus without the caret, so no key types. */
-  #regainFocus() {
-    const focused = this.element.querySelector(":focus");
-    if (focused instanceof HTMLElement && !this.dialog.open) focused.blur();
-    this.focus();
+    return { title, done: anyDone, text: step.reason, next: { label: step.label, go } };
   }
 
   #showHelp() {
-    this.openDialog("Keys", keyHelp(this.view.work.kind));
+    this.dialog.show("Keys", keyHelp(this.view.work.kind));
   }
 
   /** Tagging goes on offline, and Streamlit's own dialog about it would take the keyboard. */

@@ -9,9 +9,10 @@ import { ItemView, PICTURE_SIZE } from "./item.js";
 import { LabelSearch, SUBDIVIDE_KEY } from "./label-search.js";
 import { Pictures } from "./pictures.js";
 import { Progress } from "./progress.js";
+import { readyToType } from "./screen.js";
 import { Vocabulary } from "./vocabulary.js";
 import { Why } from "./why.js";
-import { labelList, nameOf, UNSAVED_CHANGE } from "./wording.js";
+import { labelList, nameOf, NOTHING_TICKED, UNSAVED_CHANGE } from "./wording.js";
 
 /**
  * @import { Card } from "./draft.js"
@@ -27,7 +28,7 @@ const SMALL_VOCABULARY = 40;
 const MAX_NOTE_LENGTH = 2000;
 const SNIPPET_LENGTH = 200;
 const CAPTIONS = {
-  review: "Suggestions, with their probability",
+  review: "Suggestions, and how likely each is",
   audit: "Audit: no suggestions, so that nothing steers you",
   picked: "Sent to review by hand: no suggestions, so that it can count in an audit",
   first: "First batch: the model will learn from these tags",
@@ -93,7 +94,7 @@ export class Tagging {
   }
 
   focus() {
-    this.search.input.focus({ preventScroll: true });
+    readyToType(this.search.input);
   }
 
   draw() {
@@ -230,8 +231,7 @@ export class Tagging {
     const { draft } = this.choices;
     const { labels } = draft;
     if (!labels.length && !draft.noLabelApplies) {
-      const advice = "Nothing is ticked. Tick a label, or 0 if no label applies.";
-      this.frame.say(advice, { urgent: true });
+      this.frame.say(NOTHING_TICKED, { urgent: true });
       return;
     }
     const corrected = this.#revisited;
@@ -319,7 +319,7 @@ export class Tagging {
     /** @param {Event} event */
     const onsubmit = (event) => {
       event.preventDefault();
-      this.frame.closeDialog();
+      this.frame.dialog.close();
       const about = `the flag on “${nameOf(card)}”: ${note.value}`;
       this.work.send({ kind: "flag", item: card.row, note: note.value }, about);
       this.frame.say("Flagged. You can still tag or skip it.");
@@ -327,16 +327,16 @@ export class Tagging {
     const field = h("label", { class: "field" }, "Note", note);
     const submit = h("button", { class: "primary" }, "Flag the item");
     const form = h("form", { onsubmit }, field, submit);
-    this.frame.openDialog(`Flag “${nameOf(card)}”`, form);
+    this.frame.dialog.show(`Flag “${nameOf(card)}”`, form);
   }
 
   #listHistory() {
     if (!this.#mayLeave()) return;
     const list = historyList(this.history, "tagged items", describe, (entry) => {
-      this.frame.closeDialog();
+      this.frame.dialog.close();
       this.#goTo(entry);
     });
-    this.frame.openDialog("Tagged items", list);
+    this.frame.dialog.show("Tagged items", list);
   }
 }
 

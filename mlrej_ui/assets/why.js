@@ -1,7 +1,7 @@
 // "Show why": marks the words behind the suggestions, and shows similar labelled items.
 
 import { fetchExplanation, pictureAddress, THUMBNAIL_SIZE } from "./api.js";
-import { fill, h, setText } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { glance } from "./item.js";
 import { labelList } from "./wording.js";
 
@@ -76,8 +76,7 @@ export class Why {
     if (marked.length) {
       sentences.push(`Marked: the words behind ${labelList(marked.map(([name]) => name))}.`);
     }
-    if (this.#explanation.similar.length) sentences.push("Similar items, as people labelled them:");
-    setText(this.caption, sentences.join(" "));
+    fill(this.caption, captionOf(sentences, this.#explanation.similar.length));
   }
 
   /** @returns {Protocol.Explanation} Empty while it is switched off or has not arrived. */
@@ -125,6 +124,16 @@ export class Why {
     if (card === this.#subject?.card) this.#draw();
     this.#fetchSoon();
   }
+}
+
+/**
+ * The words about similar items have an element of their own, since a phone leaves those out.
+ * @param {(string | false)[]} sentences
+ * @param {number} similar How many similar items follow.
+ */
+export function captionOf(sentences, similar) {
+  const lead = h("span", { class: "similar" }, " Similar items, as people labelled them:");
+  return [sentences.filter(Boolean).join(" "), similar > 0 && lead];
 }
 
 /**

@@ -1,6 +1,7 @@
 // How numbers, times, items and labels are written for people.
 
-export const UNSAVED_CHANGE = "You have changed this. Enter saves the change, and Esc drops it.";
+export const UNSAVED_CHANGE = "You have changed this. Save the change, or drop it with Undo.";
+export const NOTHING_TICKED = "Nothing is ticked. Tick a label, or “No label applies”.";
 
 const numbers = new Intl.NumberFormat("en");
 

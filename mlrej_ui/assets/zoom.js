@@ -1,6 +1,8 @@
-// A picture that zooms by wheel, click or key, and pans by dragging or with Shift and the arrows.
+// A picture that zooms by wheel, click, pinch or key, and pans by dragging or with Shift and the arrows.
 
 import { button, h } from "./dom.js";
+
+/** @typedef {{ clientX: number, clientY: number }} Point */
 
 const MAX_SCALE = 16;
 const ZOOM_STEP = 1.6;
@@ -60,14 +62,22 @@ export class Zoom {
       const notches = clamp(-event.deltaY / WHEEL_NOTCH, -1, 1);
       this.#zoomBy(ZOOM_STEP ** notches, event);
     };
+    /** @type {Map<number, Point>} Where each finger, or the pressed mouse, last was. */
+    const pressed = new Map();
     frame.onpointerdown = (event) => {
-      draggedPixels = 0;
+      if (!pressed.size) draggedPixels = 0;
+      pressed.set(event.pointerId, event);
       frame.setPointerCapture(event.pointerId);
     };
-    frame.onpointermove = ({ pointerId, movementX, movementY }) => {
-      if (!frame.hasPointerCapture(pointerId)) return;
-      draggedPixels += Math.hypot(movementX, movementY);
-      this.#panBy(movementX, movementY);
+    frame.onpointerup = frame.onpointercancel = (event) => pressed.delete(event.pointerId);
+    frame.onpointermove = (event) => {
+      const before = pressed.get(event.pointerId);
+      if (!before) return;
+      pressed.set(event.pointerId, event);
+      draggedPixels += distance(before, event);
+      const other = [...pressed.values()].find((each) => each !== event);
+      if (other) this.#zoomBy(distance(event, other) / (distance(before, other) || 1), other);
+      else this.#panBy(event.clientX - before.clientX, event.clientY - before.clientY);
     };
     frame.onclick = (event) => {
       if (draggedPixels >= DRAG_PIXELS) return;
@@ -79,7 +89,7 @@ export class Zoom {
   /**
    * The point under the pointer stays where it is; without a pointer, the centre does.
    * @param {number} factor
-   * @param {MouseEvent} [pointer]
+   * @param {Point} [pointer]
    */
   #zoomBy(factor, pointer) {
     const box = this.frame.getBoundingClientRect();
@@ -118,3 +128,6 @@ export class Zoom {
 function clamp(value, lowest, highest) {
   return Math.min(Math.max(value, lowest), highest);
 }
+
+/** @type {(a: Point, b: Point) => number} */
+const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);

@@ -1,0 +1,44 @@
+// Fitting the device: fingers or keys, and the height of its window.
+
+let byTouch = matchMedia("(pointer: coarse)").matches;
+
+addEventListener("pointerdown", (event) => (byTouch = event.pointerType !== "mouse"), true);
+addEventListener("keydown", noteKey, true);
+
+/**
+ * A key that is pressed outside a text field comes from a real keyboard.
+ * @param {KeyboardEvent} event
+ */
+function noteKey(event) {
+  const [target] = event.composedPath();
+  if (!(target instanceof HTMLInputElement) || target.type === "checkbox") byTouch = false;
+}
+
+export const usingTouch = () => byTouch;
+
+/**
+ * Make a field ready for typing, unless that would bring up a keyboard on the screen.
+ * @param {HTMLInputElement} field
+ */
+export function readyToType(field) {
+  if (!byTouch) field.focus({ preventScroll: true });
+  else if (!field.value) field.blur();
+}
+
+/**
+ * Keep `--top` at the element's distance from the top of the page, so that it can fill the rest.
+ * @param {HTMLElement} element
+ * @param {AbortSignal} signal
+ */
+export function fillWindow(element, signal) {
+  const page = document.querySelector("[data-testid=stMainBlockContainer]");
+  if (!page) return;
+  const measure = () => {
+    const top = element.getBoundingClientRect().top - page.getBoundingClientRect().top;
+    element.style.setProperty("--top", `${Math.round(top)}px`);
+  };
+  // Resizing an observed element inside the callback would be reported as an error.
+  const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+  observer.observe(page);
+  signal.addEventListener("abort", () => observer.disconnect());
+}
