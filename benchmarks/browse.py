@@ -165,7 +165,7 @@ def labels(browser, server, home):
             sizes.clear()
             started = time.perf_counter()
             page.get_by_role("link", name="Labels").click()
-            page.get_by_test_id("stDataFrame").locator("canvas").first.wait_for()
+            page.locator("table.labels").wait_for()
             times.append(1000 * (time.perf_counter() - started))
     yield f"The Labels page, 400,000 headings ({sum(sizes) // 1000} kB sent)", 1000, times
 

@@ -11,6 +11,8 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +22,16 @@ from benchmarks.decided import table
 from mlrej.collection import Item
 from mlrej.formats import Report
 from mlrej.project import Cut, Home
+from mlrej.project.tags import NewTag
 from mlrej.project.workflows.importing import Import
 from mlrej.settings import Settings
 from mlrej.vocabulary import Label
 from testkit.harness import Server, chromium, watched_page
+from testkit.journey import settle, visit
 
 STEPS = 100
 LABELS = 30_000
+LARGE_BATCH = 200_000
 PACE = 350
 """Milliseconds between items: faster than a person, and slow enough for "Show why" to run."""
 
@@ -53,6 +58,27 @@ FIRST_PAINT = """new MutationObserver((_, observer) => {
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => (window.painted = Date.now())));
 }).observe(document, { childList: true, subtree: true })"""
+PAGE_CHANGE = """(selector) => {
+    const hosts = () => document.querySelectorAll("[data-testid^=stBidiComponent] > *");
+    const roots = () => [document, ...Array.from(hosts(), (each) => each.shadowRoot ?? each)];
+    window.step = new Promise((resolve) => addEventListener("click", (input) => {
+        const look = () => roots().some((root) => root.querySelector(selector))
+            ? setTimeout(() => resolve(performance.now() - input.timeStamp))
+            : requestAnimationFrame(look);
+        requestAnimationFrame(look);
+    }, { capture: true, once: true }));
+}"""
+PAGES = {
+    "Collection": ("Collection", "table.labels"),
+    "Train": ("Train", ".notice.success"),
+    "Trade-off, to its figures and slider": ("Trade-off", ".benefit b"),
+    "Trade-off, to its curve": ("Trade-off", ".mark-line.role-mark path"),
+    "Tag": ("Tag", "[data-row]"),
+    "Export": ("Export", ".outcome"),
+    "Browse": ("Browse", ".entry .chips"),
+    "Labels": ("Labels", "table.labels"),
+}
+"""Each step's link, and what shows that its page is there."""
 SYNCS = """performance.getEntriesByType("resource")
     .filter((each) => each.name.endsWith("/sync")).slice(1).map((each) => each.duration)"""
 
@@ -160,6 +186,9 @@ def pictures(browser, server, home):
     # The features make no difference to painting, and the built-in ones need no download.
     train, new = data.load("miml-scenes", "train")[::5], data.load("miml-scenes", "test")[::2]
     project = prepared(home, "Scenes", train, new, encoder="none")
+    with watched_page(browser) as page:
+        page.goto(f"{server.url}/trade-off?project={project.id}")
+        yield "Slider, while dragging (photographs)", 33, drag_times(page)
     cut(project, 0.5)
     with tag_page(browser, server, project, "[data-row]") as page:
         yield "Enter to next photograph", 30, enter_times(page, ".item")
@@ -167,6 +196,51 @@ def pictures(browser, server, home):
     with tag_page(browser, server, project, "[data-tile]") as page:
         steps = min(40, project.questions.count().waiting // 24 - 1)
         yield "Enter to next screen of 24 photographs", 50, enter_times(page, ".cell", steps, 1000)
+
+
+def change_times(page, link, selector, meanwhile=lambda: None, times=10):
+    """Each change starts from the History page. The first, which loads scripts, is left out."""
+    found = []
+    for _ in range(times + 1):
+        visit(page, "History")
+        page.locator("[class*=st-key-change-]").first.wait_for()
+        meanwhile()
+        settle(page)
+        page.evaluate(PAGE_CHANGE, selector)
+        visit(page, link)
+        found.append(page.evaluate("step"))
+        settle(page)
+    return found[1:]
+
+
+def pages(browser, server, home):
+    parts = (data.load("reuters21578", part) for part in ("train", "test"))
+    project = prepared(home, "Pages", *parts)
+    cut(project, 0.2)
+    with watched_page(browser) as page:
+        page.goto(f"{server.url}/history?project={project.id}")
+        for step, (link, selector) in PAGES.items():
+            yield f"Page change: {step}", 200, change_times(page, link, selector)
+        project.labels.add(large_vocabulary())
+        yield f"Page change: Labels, {LABELS:,} labels", 200, change_times(page, *PAGES["Labels"])
+
+
+def large_batch(browser, server, home):
+    """Reuters' test part, repeated under new IDs."""
+    new = islice(cycle(data.load("reuters21578", "test")), LARGE_BATCH)
+    new = [replace(each, id=f"n{k}") for k, each in enumerate(new)]
+    project = prepared(home, "Large", data.load("reuters21578", "train"), new)
+    cut(project, 0.2)
+    waiting = iter(project.queue.waiting(project.batches.all()[0].id))
+
+    def tag_one():
+        row = next(waiting)
+        project.tags.save(NewTag(f"tag-{row}", row, ("earn",)))
+
+    with watched_page(browser) as page:
+        page.goto(f"{server.url}/history?project={project.id}")
+        times = change_times(page, "Trade-off", ".benefit b", tag_one)
+        yield f"Page change: Trade-off after a tag, {LARGE_BATCH:,} items", None, times
 
 
 def launch(browser, _, home):
@@ -178,7 +252,7 @@ def launch(browser, _, home):
             with Server(home.path / "empty") as server:
                 page.goto(server.url)
                 times.append(page.wait_for_function("window.painted").json_value() - 1000 * started)
-    yield "Launch to first page painted", 2000, times
+    yield "Launch to first page painted", 1500, times
 
 
 def run(description, *steps):
@@ -198,4 +272,4 @@ def run(description, *steps):
 
 
 if __name__ == "__main__":
-    run(__doc__, text, pictures, launch)
+    run(__doc__, text, pictures, pages, large_batch, launch)

@@ -10,6 +10,7 @@ import click
 
 from mlrej.errors import InputError
 from mlrej.utils.progress import Progress, silent
+from mlrej.utils.words import count
 
 if TYPE_CHECKING:
     from mlrej.formats import Report
@@ -44,7 +45,8 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def report_reading(path: Path, read: "Report") -> None:
-    summary = f"{read.read:,} items read, {read.labelled:,} labelled, {read.skip_count:,} skipped."
+    summary = f"{count(read.read, 'item')} read, {read.labelled:,} labelled, "
+    summary += f"{read.skip_count:,} skipped."
     report(path.name, summary, read.skipped, read.notes)
 
 

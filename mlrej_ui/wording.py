@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from mlrej.trade_off import Claim
 
 CONDITION = "if these items are like the labelled ones"
+F_EXPLAINED = (
+    "F runs from 0 to 1, and is high when few labels are wrong (precision) and few are missing "
+    "(recall)."
+)
 PARTS: dict[Status, str] = {
     "imported": "came with labels",
     "tagged": "tagged",

@@ -37,10 +37,10 @@ with notes:
     if goals.apply(goal, view, key, goals.kept(batch), promising=not by_hours):
         floor = without_floor
     view = trade_off.view_of(project, batch, model, objective, floor)
-with outcome:
     with st.spinner("Working out the curve…"):
         make = trade_off_figures.by_hours if by_hours else trade_off_figures.by_share
         figures, summary = view.kept(make)
+with outcome:
     label = "Time, as a share tagged" if by_hours else "Share for review (r_max)"
     r_max = slider.slider(key, figures, label, summary)
 if batch:

@@ -197,7 +197,8 @@ class Reading:
         encoding = self.encodings[file]
         if not encoding.lower().startswith("utf"):
             self.report.note(
-                f"{file.name} was read as {encoding}. If accents look wrong, choose its encoding."
+                f"{file.name} was read as {encoding}. "
+                "If accents look wrong, import it with another encoding."
             )
         return encoding
 

@@ -38,7 +38,6 @@ const CARD_CHANGES = {
   withdrawn: "What was here no longer waits for you. This is the next.",
   orphaned: "This no longer waits for you, but you may still save it.",
 };
-const DISCONNECTED = "[data-test-connection-state]:not([data-test-connection-state=CONNECTED])";
 
 /** @type {WeakMap<ShadowRoot, Frame>} */
 const frames = new WeakMap();
@@ -65,7 +64,6 @@ export class Frame {
   #ignoreEnterUntil = 0;
   #shownNotice = "";
   #listening = new AbortController();
-  #dialogWatcher = new MutationObserver(() => this.#closeOfflineDialog());
 
   /**
    * @param {ShadowRoot} parent
@@ -101,14 +99,12 @@ export class Frame {
     ignoreDoubleClicks(this.element);
     outbox.addEventListener("adopt", () => this.view.work.dropFinished(), { signal });
     outbox.addEventListener("change", () => this.#drawSaved(), { signal });
-    this.#dialogWatcher.observe(document.body, { childList: true });
     this.view = this.#viewOf(data.want);
     this.#startView();
   }
 
   stop() {
     this.#listening.abort();
-    this.#dialogWatcher.disconnect();
     for (const view of this.#views.values()) view.pictures.keep([]);
     this.element.remove();
     if (outbox.work === this.view.work) outbox.setWork(null);
@@ -290,13 +286,5 @@ export class Frame {
 
   #showHelp() {
     this.dialog.show("Keys", keyHelp(this.view.work.kind));
-  }
-
-  /** Tagging goes on offline, and Streamlit's own dialog about it would take the keyboard. */
-  #closeOfflineDialog() {
-    if (!document.querySelector(DISCONNECTED)) return;
-    const close = document.querySelector("[role=dialog] [aria-label=Close]");
-    if (close instanceof HTMLElement) close.click();
-    this.focus();
   }
 }

@@ -1,4 +1,4 @@
-// On every page: keeps the outbox going, and says when something is stuck in it.
+// On every page: keeps the outbox going, and says when something is stuck or the server is gone.
 
 import { button, fill, h } from "./dom.js";
 import { ignoreDoubleClicks } from "./double-click.js";
@@ -10,6 +10,9 @@ import { count } from "./wording.js";
 const SLOW_MS = 3000;
 const REDRAW_MS = 1000;
 const PROJECT_GONE = 400;
+const SERVER_GONE =
+  "mlrej cannot be reached. If it was stopped, start it again: this page then goes on by itself.";
+const DISCONNECTED = "[data-test-connection-state]:not([data-test-connection-state=CONNECTED])";
 
 /** @type {WeakMap<ShadowRoot, () => void>} */
 const cleanups = new WeakMap();
@@ -30,8 +33,19 @@ function watch(parent) {
   parent.append(box);
   ignoreDoubleClicks(box);
   let shownText = "";
+  let offline = false;
+  // Streamlit's own dialog would take the keyboard from tagging, and advises a command not ours.
+  const dialogs = new MutationObserver(() => {
+    const close = document.querySelector("[role=dialog] [aria-label=Close]");
+    if (!document.querySelector(DISCONNECTED) || !(close instanceof HTMLElement)) return;
+    close.click();
+    offline = true;
+  });
+  dialogs.observe(document.body, { childList: true });
   const draw = () => {
     const notes = [...failureNotes(), ...slownessNotes(), ...refusalNotes()];
+    offline &&= document.querySelector(DISCONNECTED) !== null;
+    if (offline && !notes.length) notes.push(note(SERVER_GONE, []));
     const text = notes.map((each) => each.textContent).join();
     if (text !== shownText) fill(box, notes);
     shownText = text;
@@ -41,6 +55,7 @@ function watch(parent) {
   return () => {
     outbox.removeEventListener("change", draw);
     clearInterval(timer);
+    dialogs.disconnect();
     box.remove();
     cleanups.delete(parent);
   };

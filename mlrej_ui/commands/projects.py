@@ -10,6 +10,7 @@ import click
 
 from mlrej.errors import ProjectError
 from mlrej.settings import DEFAULT_R_MAX
+from mlrej.utils.words import count
 from mlrej_ui import terminal, wording
 from mlrej_ui.commands import options
 
@@ -73,7 +74,7 @@ def vocabulary(name: str, path: Path, language: str | None, home: Path | None) -
 
     report = Report()
     new = find(home, name).labels.add(read_vocabulary(path, language, report), path.name)
-    terminal.say(" ".join([f"{new:,} new labels.", *report.notes]))
+    terminal.say(" ".join([f"{count(new, 'new label')}.", *report.notes]))
 
 
 @project.command()

@@ -1,5 +1,6 @@
 """The Audit page's parts."""
 
+import math
 from dataclasses import replace
 
 import streamlit as st
@@ -11,27 +12,38 @@ from mlrej.utils.words import count
 from mlrej_ui import session
 from mlrej_ui.report import MEASURES, earlier_audits, html_report, verdict
 from mlrej_ui.views.common import go_button, notice
-from mlrej_ui.wording import duration
+from mlrej_ui.wording import F_EXPLAINED, duration, in_100
 
 _MARGINS = (0.05, 0.03, 0.02, 0.01)
 
 
 def measurements(project: Project, batch: Batch, audit: Auditing, result: Audit) -> None:
     assert batch.cut is not None
+    precision = result.precision
+    st.html(
+        f'<div class="benefit"><p><b>{in_100(precision.estimate)}</b> in 100 automatic labels are '
+        f"right <small>measured; between {math.floor(100 * precision.lower)} and "
+        f"{math.ceil(100 * precision.upper)}</small></p></div>"
+    )
     for column, (name, label) in zip(st.columns(4, border=True), MEASURES.items(), strict=True):
         interval = getattr(result, name)
-        column.metric(label, f"{interval.estimate:.3f}")
-        column.caption(f"between {interval.lower:.3f} and {interval.upper:.3f}")
+        column.caption(label)
+        column.html(
+            f'<div class="benefit"><p><b>{interval.estimate:.3f}</b> <small>between '
+            f"{interval.lower:.3f} and {interval.upper:.3f}</small></p></div>"
+        )
     st.caption(
-        f"Micro-averaged, from {result.sampled:,} of the {result.population:,} automatic items, "
-        f"with {audit.confidence:.1%} confidence. Looking early or auditing more keeps that valid."
+        f"From {result.sampled:,} of {count(result.population, 'automatic item')}, over all their "
+        f"labels. The ranges hold with {audit.confidence:.1%} confidence, also if you look early "
+        f"or audit more. {F_EXPLAINED}"
     )
     outcome, sentence = verdict(batch.cut, result)
     if outcome:
         notice(sentence, "success" if outcome == "met" else "warning")
     if outcome == "missed":
         rate = audit.proposed_rate(result)
-        if st.button(f"Raise r_max from {batch.cut.r_max:.1%} to {rate:.1%}", type="primary"):
+        more = f"Review more: {rate:.1%} of the batch instead of {batch.cut.r_max:.1%}"
+        if st.button(more, type="primary"):
             project.send_to_review(
                 batch, replace(batch.cut, r_max=rate, mode="tagging", hours=None)
             )
@@ -53,8 +65,8 @@ def sample(project: Project, batch: Batch, audit: Auditing, result: Audit | None
         notice(f"Still to tag: {count(waiting, 'item')} of the sample. No suggestions are shown.")
         if held_back := audit.size - untagged - (result.sampled if result else 0):
             notice(
-                f"{count(held_back, 'tagged item')} will count once the skipped ones before them "
-                "are tagged. Leaving out hard items would flatter the result.",
+                f"{count(held_back, 'tagged item')} will count once the skipped ones that come "
+                "earlier are tagged. Leaving out hard items would flatter the result.",
                 "warning",
             )
         go_button("Tag the sample", "tag")
@@ -74,14 +86,15 @@ def sample(project: Project, batch: Batch, audit: Auditing, result: Audit | None
         sizes = sizes or {0.0: min(2 * audit.size, audit.population)}
         seconds = audit.seconds_an_item
         margin = st.selectbox(
-            "How closely must F be known?",
+            "How closely must the quality be known?",
             sizes,
             min(2, len(sizes) - 1) if result is None else 0,
             lambda margin: (
-                (f"Within about {margin}" if margin else "More closely")
+                (f"To about {100 * margin:.0f} in 100" if margin else "More closely")
                 + f": {count(sizes[margin] - audit.size, 'item')} to tag, "
                 + duration((sizes[margin] - audit.size) * seconds)
             ),
+            filter_mode=None,
             width=420,
         )
         label = "Audit more items" if result else "Draw the sample"
@@ -98,5 +111,4 @@ def report(project: Project, batch: Batch) -> None:
         lambda: html_report(project, batch),
         "quality-report.html",
         "application/octet-stream",
-        help="One page: counts, method, curve, audit and date.",
     )

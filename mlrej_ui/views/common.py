@@ -92,7 +92,7 @@ def _menu(label: str, names: dict[str, str], now: str, key: str) -> str:
         texts,
         list(texts).index(now),
         texts.__getitem__,
-        key,
+        f"{key} {texts[now]}",
         label_visibility="collapsed",
         filter_mode=None,
         width=width,

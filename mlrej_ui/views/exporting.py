@@ -138,7 +138,11 @@ def _choose_part(project: Project) -> str:
         parts["selection"] = f"The {count(len(rows), 'item')} that you selected on the Browse page"
     for batch in project.batches.all():
         parts[f"batch-{batch.id}"] = f"The batch {batch.name} ({count(batch.size, 'item')})"
-    return str(st.selectbox("Items", parts, format_func=parts.__getitem__, key="part to export"))
+    return str(
+        st.selectbox(
+            "Items", parts, format_func=parts.__getitem__, key="part to export", filter_mode=None
+        )
+    )
 
 
 def _rows(project: Project, part: str) -> list[int] | None:

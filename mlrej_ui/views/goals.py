@@ -31,7 +31,13 @@ def choose(batch: Batch | None) -> Goal:
     stored, key = kept(batch), f"goal {batch and batch.id}"
     usual = stored.metric if stored.target else "share" if stored.hours is None else "hours"
     kind = st.selectbox(
-        "Start from", _GOALS, list(_GOALS).index(usual), _GOALS.__getitem__, key=key, width=200
+        "Start from",
+        _GOALS,
+        list(_GOALS).index(usual),
+        _GOALS.__getitem__,
+        key=key,
+        filter_mode=None,
+        width=200,
     )
     if kind == "hours":
         return Goal(hours=st.number_input("Hours", 0.0, 1e6, stored.hours or 1.0, 0.5, width=140))

@@ -1,6 +1,7 @@
 """Listing and choosing labels. However large the vocabulary, the browser gets a page of it."""
 
 from functools import lru_cache
+from html import escape
 
 import streamlit as st
 
@@ -10,39 +11,59 @@ from mlrej.project.workflows.training_items import label_counts
 from mlrej.utils.words import count
 from mlrej.vocabulary import fold
 
-_PAGE = 1000
+_PAGE = 100
+_LONGEST_MENU = 1000
+_FEW = 15
 
 
 def table(project: Project) -> None:
-    """The labels with their counts, the most used first."""
-    used, total = label_counts(project), size(project)
-    first = sorted(used, key=lambda name: (-used[name], name.casefold()))
-    start = 0
-    if total > _PAGE:
+    """The labels with their counts. A plain table, since Streamlit's takes a second to load."""
+    used, total = _used(project, project.version), size(project)
+    first, start = list(used), 0
+    if total > _FEW:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            if words := st.text_input("Search the labels", width=420).strip():
-                first = sorted(_matching(project, words), key=lambda name: -used[name])
+            words = st.text_input("Search the labels", width=320).strip()
+            orders = ["Most used first", "By name"]
+            by_name = st.selectbox("Order", orders, filter_mode=None, width=170) == "By name"
+            if words:
+                first = _matching(project, words)
+                first.sort(key=str.casefold if by_name else lambda name: -used.get(name, 0))
                 total = len(first)
-            pages = max(-(-total // _PAGE), 1)
-            start = _PAGE * (st.number_input(f"Page, of {pages:,}", 1, pages, width=160) - 1)
-            st.text(count(total, "label"))
+            elif by_name:
+                first = []
+            if (pages := -(-total // _PAGE)) > 1:
+                start = _PAGE * (st.number_input(f"Page, of {pages:,}", 1, pages, width=140) - 1)
     listed = project.labels.page(first, start, min(_PAGE, total - start))
-    columns = {"Label": [name for name, _ in listed], "Items": [used[name] for name, _ in listed]}
-    if any(uri for _, uri in listed):
-        columns["URI"] = [uri for _, uri in listed]
-    bars = st.column_config.ProgressColumn(
-        format="%d", max_value=max(used.values(), default=1), color="blue"
+    most = next(iter(used.values()), 1)
+    rows = "".join(_row(name, uri, used.get(name, 0), most) for name, uri in listed)
+    st.html(
+        f'<table class="labels"><thead><tr><th>{count(total, "label")}</th>'
+        f"<th>Items labelled by people</th></tr></thead><tbody>{rows}</tbody></table>"
     )
-    st.dataframe(columns, hide_index=True, column_config={"Items": bars})
+
+
+def _row(name: str, uri: str, items: int, most: int) -> str:
+    uri = f'<div class="quiet">{escape(uri)}</div>' if uri else ""
+    return (
+        f'<tr><td dir="auto">{escape(name)}{uri}</td>'
+        f'<td style="--share: {items / most:.1%}">{items:,}</td></tr>'
+    )
+
+
+@lru_cache(maxsize=2)
+def _used(project: Project, version: object) -> dict[str, int]:
+    """The most used first."""
+    counts = label_counts(project).items()
+    return dict(sorted(counts, key=lambda each: (-each[1], each[0].casefold())))
 
 
 def choose(project: Project, title: str, without: str = "") -> str | None:
     labels, hint = project.labels, "Type to find a label"
-    if size(project) <= _PAGE:
+    if size(project) <= _LONGEST_MENU:
         names = sorted(labels.live_names(), key=str.casefold)
     else:
         words = st.text_input(f"{title}: words of its name", placeholder="Type, then press Enter")
-        names = _matching(project, words)[:_PAGE] if words.strip() else []
+        names = _matching(project, words)[:_LONGEST_MENU] if words.strip() else []
         hint = "Choose one of those found" if names else "Search first"
     return st.selectbox(title, [name for name in names if name != without], None, placeholder=hint)
 

@@ -18,7 +18,7 @@ def show(project: Project, work: Account) -> None:
     found = quality(project, batch) if statuses["automatic"] else None
     right = "too few to judge their labels" if statuses["automatic"] else "all by hand"
     if found:
-        right = wording.labels_right(found.precision, found.basis in ("audit", "test part"))
+        right = wording.labels_right(found.precision, found.measured)
     by_people = statuses["tagged"] + statuses["imported"]
     effort = []
     if work.questions.done:

@@ -139,4 +139,4 @@ def flags(project: Project) -> None:
             clear = once("flag", partial(project.flags.clear, flag.operation))
             st.button("Dealt with", key=f"clear {flag.operation}", on_click=clear)
     if len(flagged) > _FLAGS_SHOWN:
-        st.caption(f"{len(flagged) - _FLAGS_SHOWN:,} older flags follow as you deal with these.")
+        st.caption(f"{count(len(flagged) - _FLAGS_SHOWN, 'older flag')} will follow these.")

@@ -117,6 +117,7 @@ def choose_objective(batch: Batch | None, model: ModelInfo) -> Objective:
         _OBJECTIVES,
         list(_OBJECTIVES).index(usual),
         _OBJECTIVES.__getitem__,
+        filter_mode=None,
         width=240,
     )
 

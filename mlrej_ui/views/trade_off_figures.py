@@ -166,9 +166,9 @@ def explanation(view: View, notes: DeltaGenerator) -> None:
     if view.by_lot:
         band = "Each edge of the band holds with 95% confidence. "
     st.caption(
-        "F runs from 0 to 1, and is high when few labels are wrong (precision) and few are missing "
-        f"(recall). The estimates come from {len(view.trade_off.estimate.decisions):,} labelled "
-        f"items, each judged by a model that never saw it. {'' if drift.differs else band}"
+        f"{wording.F_EXPLAINED} The estimates come from "
+        f"{len(view.trade_off.estimate.decisions):,} labelled items, each judged by a model that "
+        f"never saw it. {'' if drift.differs else band}"
         "The finished batch has the reviewed items tagged correctly, and "
         "the labels of unlabelled items counted as missing."
     )

@@ -110,6 +110,7 @@ def test_a_test_part_is_measured_in_either_average(page, open_page, project):
     open_page("trade-off")
     assert "measured" in drag(page, 30)["F, automatic items"][1]
     choose(page, "Measure quality over", "macro")
+    click(page, "All the figures")
     page.get_by_text("Labels left out").wait_for()
     assert figures(page)["Items to review"] == ["54", "of 180"]
 

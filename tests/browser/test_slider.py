@@ -5,8 +5,9 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 from mlrej.project import Cut
+from mlrej.project.workflows.account import statuses
 from testkit import corpus
-from testkit.journey import drag, figures, marker, settle
+from testkit.journey import click, drag, figures, marker, settle, visit
 from tests.project.steps import NEW, add, batch
 
 
@@ -68,3 +69,27 @@ def test_the_slider_works_after_a_training_ends_in_the_background(page, server, 
     drag(page, 40)
     expect_slider_and_chart_at(page, 40)
     assert figures(page)["Items to review"] == ["80", "of 200"]
+
+
+def test_the_benefit_and_the_items_at_the_cut_are_what_sending_gives(page, server, project):
+    project.train()
+    page.goto(f"{server.url}/trade-off?project={project.id}")
+    drag(page, 35)
+    benefit = page.locator(".benefit")
+    expect(benefit).to_contain_text("130 done for you")
+    expect(benefit).to_contain_text("70 for you to check")
+    right, saved = (
+        benefit.locator("small").first.inner_text(),
+        benefit.locator("b").last.inner_text(),
+    )
+    read = "entries => entries.map(each => Number(each.dataset.item))"
+    rows = page.locator(".cut li").evaluate_all(read)
+
+    click(page, "Send 70 items")
+    page.locator("[data-row]").wait_for()
+    assert project.queue.waiting(batch(project).id)[-2:] == rows[:2]
+    assert statuses(project, batch(project), rows[2:]) == ["automatic"] * 4
+    visit(page, "Export")
+    ending = page.locator(".outcome")
+    expect(ending).to_contain_text(f"130 done for you {right}")
+    expect(ending.locator("b").last).to_have_text(saved)

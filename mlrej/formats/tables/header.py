@@ -11,6 +11,7 @@ from mlrej.formats.tables import column_names
 from mlrej.formats.tables.cells import BLANK, Row
 from mlrej.formats.tables.numbers import looks_numeric
 from mlrej.formats.tables.table import Rows
+from mlrej.utils.words import count
 
 Grid = Iterator[tuple[int, list[str]]]
 """The rows that are not blank, each with its place in the file."""
@@ -64,7 +65,7 @@ def named_rows(grid: Grid, name: str) -> Rows:
             row = [*row[: surplus.start], "\n".join(row[surplus]).strip(), *row[surplus.stop :]]
         if len(row) != width:
             if "".join(row[width:]).strip() or (len(row) == 1 and width > 2):
-                yield place, f"it has {len(row)} cells, but the table has {width} columns"
+                yield place, f"it has {count(len(row), 'cell')}, but the table has {width} columns"
                 continue
             row = (row + [""] * width)[:width]
         if row == header:  # Files that were joined end to end repeat it.

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from mlrej.project.store.database import Database, as_json
+from mlrej.utils.words import count
 
 
 @dataclass
@@ -31,14 +32,15 @@ class ImportReport:
 
     @property
     def summary(self) -> str:
-        parts = [f"{self.added:,} items added, {self.labelled:,} of them labelled"]
+        parts = [f"{count(self.added, 'item')} added, {self.labelled:,} with labels"]
         optional = {
             "already in the project": self.known,
             "given their labels": self.completed,
             "given other labels": self.corrected,
-            "new labels": self.new_labels,
         }
         parts += [f"{n:,} {what}" for what, n in optional.items() if n]
+        if self.new_labels:
+            parts.append(count(self.new_labels, "new label"))
         return "; ".join([*parts, f"{self.skip_count:,} skipped."])
 
 

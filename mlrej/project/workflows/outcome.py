@@ -24,6 +24,10 @@ class Quality(NamedTuple):
     f_range: tuple[float, float] | None = None
     """The audit's confidence limits."""
 
+    @property
+    def measured(self) -> bool:
+        return self.basis in ("test part", "audit")
+
 
 def seconds_saved(store: Store, batch: Batch) -> float:
     """What tagging the automatic items would take, less the yes-or-no questions asked instead."""
