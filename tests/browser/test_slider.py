@@ -87,7 +87,7 @@ def test_the_benefit_and_the_items_at_the_cut_are_what_sending_gives(page, serve
 
     click(page, "Send 70 items")
     page.locator("[data-row]").wait_for()
-    assert project.queue.waiting(batch(project).id)[-2:] == rows[:2]
+    assert [each.item for each in project.queue.lease(size=70)][-2:] == rows[:2]
     assert statuses(project, batch(project), rows[2:]) == ["automatic"] * 4
     visit(page, "Export")
     ending = page.locator(".outcome")

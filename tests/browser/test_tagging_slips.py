@@ -163,7 +163,7 @@ def test_undo_keeps_the_digits_and_takes_back_skips_and_mistyped_labels(page, se
 
     # A change to an earlier tag is saved or dropped on purpose.
     press(page, "Enter", "ArrowLeft", "1", "ArrowRight")
-    expect(page.locator(".message")).to_contain_text("Enter saves")
+    expect(page.locator(".message")).to_contain_text("Save the change")
     shows(page, rows[0])
     press(page, "Enter")
     saved(page)
