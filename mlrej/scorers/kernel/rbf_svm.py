@@ -17,6 +17,7 @@ from mlrej.scorers.kernel.dense import (
     score_rows,
     squared_distances,
 )
+from mlrej.scorers.kernel.smo import solve
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores
 from mlrej.utils.progress import Progress, silent
 
@@ -87,8 +88,6 @@ class RbfSvm:
 
     def _train(self, K: Floats, truth: Mask, used: Mask) -> tuple[Floats, Floats]:
         """Each label's dual weights, which are zero outside `used`, and its bias."""
-        from sklearn.svm import SVC
-
         rows = np.flatnonzero(used)
         K = K[np.ix_(rows, rows)]
         weights, bias = np.zeros(truth.shape), np.zeros(truth.shape[1])
@@ -96,8 +95,7 @@ class RbfSvm:
             if y.all() or not y.any():
                 bias[label] = 1 if y.any() else -1
                 continue
-            svm = SVC(C=self.C, kernel="precomputed").fit(K, y)
-            weights[rows[svm.support_], label], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
+            weights[rows, label], bias[label] = solve(K, y.copy(), float(self.C))
         return weights, bias
 
     def _best_gamma(self, distances: Floats, Y: LabelMatrix) -> float:
