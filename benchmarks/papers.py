@@ -6,18 +6,11 @@ python -m benchmarks.papers [FIGURE.svg]    (default: docs/reproduction.svg)
 import sys
 import time
 
-import altair as alt
 import numpy as np
-import pandas as pd
 
-from benchmarks.data import load
+from benchmarks.data import path
 from benchmarks.decided import table
-from mlrej.metrics import exact_match, quality
-from mlrej.model import Model
-from mlrej.reject.cut import rejected_singly
-from mlrej.scores import encode_labels
-from mlrej.settings import Settings
-from mlrej.thresholds import RULES
+from mlrej import Settings, run_experiment
 
 RATES = np.arange(7) / 20
 RUNS = 10
@@ -53,43 +46,15 @@ MUNI = {
 }
 
 
-def trained(train, test, **choices):
-    """The paper preset's model, its scores for the test items, and their true labels."""
-    model = Model(Settings("paper", **choices)).fit(train)
-    Y = encode_labels([item.labels or () for item in test], model.labels_, extend=True)
-    return model, model.scores(test), Y
+def parts(name):
+    return path(name, "train"), path(name, "test")
 
 
-def pillai_runs(name):
-    """For each objective: runs by (rate achieved, F, labels left out) by rate requested."""
-    train, test = load(name, "train"), load(name, "test")
-    tenths = np.random.default_rng(0).permutation(len(train)) % RUNS
-    runs = {"micro": [], "macro": []}
-    for run in range(RUNS):
-        used = np.flatnonzero((tenths - run) % RUNS >= 2)
-        model, scores, Y = trained([train[at] for at in used], test, seed=run)
-        for objective, results in runs.items():
-            decisions = model.decider(objective).fit(model.held_out_).decide(scores)
-            out = [rejected_singly(decisions.reliability, rate) for rate in RATES]
-            found = [quality(Y[~each], decisions.predicted[~each], objective) for each in out]
-            results.append(
-                [np.mean(out, axis=1), [q.f for q in found], [q.labels_left_out for q in found]]
-            )
-    return {objective: np.array(results) for objective, results in runs.items()}
-
-
-def muni_rows(name):
-    """For each rule: exact match, macro-F1 over all labels and micro-F1, in per cent."""
-    scorer = "" if name == "scene" else "paper-svm:features=50000"  # Muni selects no features.
-    model, scores, Y = trained(load(name, "train"), load(name, "test"), scorer=scorer)
-    held_out, rows = model.held_out_, []
-    for spec in MUNI_RULES.values():
-        predicted = (
-            RULES.create(spec).fit(held_out.scores, held_out.Y, held_out.folds).predict(scores)
-        )
-        macro = quality(Y, predicted, "macro", all_labels=True)
-        rows.append([exact_match(Y, predicted), macro.f, quality(Y, predicted).f])
-    return 100 * np.array(rows)
+def eight_tenths(n_train, n_items):
+    """Pillai's runs: each leaves out two of ten subsets of the training part."""
+    tenths = np.random.default_rng(0).permutation(n_train) % RUNS
+    test = np.arange(n_train, n_items)
+    return [(np.flatnonzero((tenths - run) % RUNS >= 2), test) for run in range(RUNS)]
 
 
 def published(name):
@@ -103,26 +68,31 @@ def section(title, header, rows):
 
 
 def pillai(figure):
+    results = run_experiment(
+        {title: parts(name) for title, name in PILLAI.items()},
+        methods={each: Settings("paper", each) for each in ("micro", "macro")},
+        splitter=eight_tenths,
+        cut="threshold",
+    )
     runs = {
-        (title, objective): results
-        for title, name in PILLAI.items()
-        for objective, results in pillai_runs(name).items()
+        ", ".join(key): rows.pivot(index="run", columns="r_max")
+        for key, rows in results.at(RATES).groupby(["collection", "method"], sort=False)
     }
     header = ["r_max", *(f"{rate:.2f}" for rate in RATES)]
-    for title, at in (("F1 on accepted items", 1), ("Share rejected", 0)):
+    for title, measure in (("F1 on accepted items", "f"), ("Share rejected", "rejected")):
         rows = [
-            [", ".join(key), *(f"{r.mean():.3f} ± {r.std(ddof=1):.3f}" for r in each[:, at].T)]
-            for key, each in runs.items()
+            [name, *(f"{x.mean():.3f} ± {x.std():.3f}" for _, x in each[measure].items())]
+            for name, each in runs.items()
         ]
         section(title, header, rows)
     rows = [
         [
-            ", ".join(key),
-            f"{(np.diff(each[:, 1].mean(axis=0)) > 0).sum()} of {len(RATES) - 1}",
-            f"{(np.diff(each[:, 1]) > 0).all(axis=1).sum()} of {RUNS}",
-            f"{each[:, 2, -1].mean():.1f}" if "macro" in key else "",
+            name,
+            f"{(np.diff(each['f'].mean()) > 0).sum()} of {len(RATES) - 1}",
+            f"{(np.diff(each['f']) > 0).all(axis=1).sum()} of {RUNS}",
+            f"{each['labels_left_out', RATES[-1]].mean():.1f}" if "macro" in name else "",
         ]
-        for key, each in runs.items()
+        for name, each in runs.items()
     ]
     claims = [
         "Steps at which the mean rises",
@@ -130,41 +100,25 @@ def pillai(figure):
         "Labels left out at 0.30",
     ]
     section("Does F always rise?", ["", *claims], rows)
-    draw(runs).save(figure)
-
-
-def draw(runs):
-    points = pd.concat(
-        pd.DataFrame(
-            {
-                "collection": title,
-                "objective": f"{objective.capitalize()}-F1 on accepted test items",
-                "rejected": each[:, 0].mean(axis=0),
-                "f": each[:, 1].mean(axis=0),
-                "deviation": each[:, 1].std(axis=0, ddof=1),
-            }
-        )
-        for (title, objective), each in runs.items()
-    )
-    base = alt.Chart(points, width=320, height=280).encode(
-        x=alt.X("rejected:Q", title="Share rejected").axis(format="%", values=RATES.tolist()),
-        y=alt.Y("f:Q", title=None).scale(zero=False),
-        color=alt.Color("collection:N", title=None, sort=list(PILLAI)),
-    )
-    layers = base.mark_errorbar(ticks=True).encode(yError="deviation:Q") + base.mark_line(
-        point=True
-    )
-    return layers.facet(column=alt.Column("objective:N", title=None, sort="descending"))
+    named = results.rename({"micro": "Micro-averaged", "macro": "Macro-averaged"})
+    named.figure(up_to=RATES[-1], bands=True).save(figure)
 
 
 def muni():
     for number, name in zip(("I", "II", "III", "IV", "V", "VI"), MUNI, strict=True):
+        results = run_experiment(
+            parts(name),
+            scorers="" if name == "scene" else "paper-svm:features=50000",  # Muni selects none.
+            thresholds=MUNI_RULES,
+            settings=Settings("paper"),
+        )
+        ours = 100 * results.at(0)[["exact_match", "macro_f_all", "micro_f"]].to_numpy()
         rows = [
             [
                 rule,
                 *(f"{a:.1f} ({b:.1f})".replace(" (nan)", "") for a, b in zip(*pair, strict=True)),
             ]
-            for rule, *pair in zip(MUNI_RULES, muni_rows(name), published(name), strict=True)
+            for rule, *pair in zip(MUNI_RULES, ours, published(name), strict=True)
         ]
         title = name.replace("rcv1-", "RCV1 subset ").replace("scene", "Scene")
         section(f"Table {number}: {title}", ["", "Exact match", "Macro-F1", "Micro-F1"], rows)
@@ -174,4 +128,4 @@ if __name__ == "__main__":
     start = time.perf_counter()
     pillai(sys.argv[1] if sys.argv[1:] else "docs/reproduction.svg")
     muni()
-    print(f"{time.perf_counter() - start:.0f} s, of which CPU {time.process_time():.0f} s.")
+    print(f"{time.perf_counter() - start:.0f} s.")

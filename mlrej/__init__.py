@@ -7,16 +7,28 @@ if TYPE_CHECKING:
     from mlrej.classifier import RejectClassifier
     from mlrej.errors import MlrejError
     from mlrej.estimate import Estimate
+    from mlrej.experiments.datasets import load_xy
+    from mlrej.experiments.run import run_experiment
     from mlrej.model import Model
     from mlrej.settings import Settings
 
-__all__ = ["Estimate", "MlrejError", "Model", "RejectClassifier", "Settings"]
+__all__ = [
+    "Estimate",
+    "MlrejError",
+    "Model",
+    "RejectClassifier",
+    "Settings",
+    "load_xy",
+    "run_experiment",
+]
 _MODULES = {
     "Estimate": "estimate",
     "MlrejError": "errors",
     "Model": "model",
     "RejectClassifier": "classifier",
     "Settings": "settings",
+    "load_xy": "experiments.datasets",
+    "run_experiment": "experiments.run",
 }
 
 

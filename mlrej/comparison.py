@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from mlrej.decider import Decider, FittedRules
 from mlrej.estimate import Estimate
 from mlrej.evaluation.bounds import Band
 from mlrej.evaluation.curves import Curve
+from mlrej.evaluation.trial import Trial
 from mlrej.method import probabilities
-from mlrej.metrics import item_counts, ratio
-from mlrej.reject.cut import RATES, review_order
+from mlrej.reject.cut import RATES
 from mlrej.scores import Floats, HeldOut, Ints, LabelMatrix, Scores
 
 
@@ -42,7 +43,11 @@ class Comparison:
     estimate: Estimate
     curve: Curve
     band: Band
-    exact_match: Floats
+    trial: Trial
+
+    @cached_property
+    def exact_match(self) -> Floats:
+        return np.asarray(np.nan_to_num(self.trial.curves(self.curve.rates)["exact_match"], nan=1))
 
     def at(self, r_max: float) -> dict[str, float]:
         """The figures at the rate nearest `r_max`."""
@@ -61,6 +66,9 @@ class Comparison:
         }
         overall = {"f_at_0": float(curve.f[0]), "area_30": curve.area(0.3), "area": curve.area()}
         return {name: values[step].item() for name, values in by_rate.items()} | overall
+
+    def _repr_png_(self) -> bytes:
+        return self.curve._repr_png_()
 
     def label_scores(self, label: int, bins: int = 40) -> LabelScores:
         rule, decisions, Y = self.decider.rule_, self.estimate.decisions, self.estimate.Y
@@ -101,10 +109,13 @@ def compare(
     else:
         decisions, Y = decider.decide(*test), test[1]
     estimate = Estimate(decisions, Y, decider.objective, decider.beta).renamed(names)
-    decisions, Y = estimate.decisions, estimate.Y
-    curve = estimate.curve(rates)
-    right = item_counts(Y, decisions.predicted).errors() == 0
-    running = np.append(0, right[review_order(decisions.reliability)[::-1]].cumsum())
-    accepted = len(right) - curve.reviewed
-    exact = ratio(running[accepted], accepted, empty=1.0)
-    return Comparison(decider, estimate, curve, estimate.band(None, curve.rates), exact)
+    decisions, curve = estimate.decisions, estimate.curve(rates)
+    trial = Trial(
+        estimate.Y,
+        decisions.predicted,
+        decisions.reliability,
+        decider.objective,
+        decider.beta,
+        scores=decisions.scores,
+    )
+    return Comparison(decider, estimate, curve, estimate.band(None, curve.rates), trial)

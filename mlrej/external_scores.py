@@ -13,6 +13,7 @@ from mlrej.calibration.platt import are_probabilities, log_odds
 from mlrej.collection import Item
 from mlrej.decider import Decider
 from mlrej.errors import InputError
+from mlrej.evaluation import chance
 from mlrej.explain import Explanation
 from mlrej.formats.score_matrix import ScoreMatrix, some_of
 from mlrej.method import probabilities
@@ -32,7 +33,8 @@ class ExternalScores(Model):
     Attributes
     ----------
     notes_ : list of str
-        Mismatches between the scores and the items that were not bad enough to stop at.
+        Mismatches between the scores and the items that were not bad enough to stop at, and any
+        sign that the scores are inverted, constant or no better than chance.
     further_ids_ : list of str
         The IDs that only the scores have.
     used_ : list of int
@@ -61,6 +63,11 @@ class ExternalScores(Model):
             lacking = sorted(known.difference(matrix.ids))
             hint = f" Items without scores: {some_of(lacking)}." if lacking else ""
             strangers = some_of(self.further_ids_)
+            if matrix.ids == [str(row) for row in range(len(matrix.ids))]:
+                raise InputError(
+                    "The scores have no ID column, only row numbers from 0. Add a column named "
+                    f"'id' with each item's ID, such as {some_of([items[0].id])}."
+                )
             raise InputError(
                 f"These IDs have scores but are not in the collection: {strangers}.{hint}"
             )
@@ -83,6 +90,7 @@ class ExternalScores(Model):
 
         rows = np.array([self.rows_[items[at].id] for at in used])
         Y = encode_labels(label_sets, self.labels_)
+        self.notes_ += filter(None, [chance.warning(given[rows], Y)])
         folds = np.random.default_rng(self.settings.seed).permutation(len(rows)) % MIN_ITEMS
         calibrator = presets.calibrator(self.settings)
         unseen = _with_probabilities(

@@ -28,6 +28,14 @@ class OwnMethod:
         inner = getattr(method, "func", method)  # A partial function has no name of its own.
         return cls(method, getattr(inner, "__name__", type(inner).__name__).strip("<>"))
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, OwnMethod):
+            return NotImplemented
+        return other.method is self.method and other.options == self.options
+
+    def __hash__(self) -> int:
+        return id(self.method)
+
     def __str__(self) -> str:
         return self.name
 

@@ -6,7 +6,17 @@ import click
 
 from mlrej.errors import MlrejError, explain
 from mlrej_ui import terminal
-from mlrej_ui.commands import app, check, convert, evaluate, items, label, people, projects
+from mlrej_ui.commands import (
+    app,
+    check,
+    convert,
+    evaluate,
+    experiment,
+    items,
+    label,
+    people,
+    projects,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -23,6 +33,7 @@ for command in (
     convert.convert,
     label.label,
     evaluate.evaluate,
+    experiment.experiment,
     check.check,
     projects.project,
     people.people,

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from mlrej_ui.views import common, compare, compare_scorers
+from mlrej.project import comparing
+from mlrej_ui.views import common, compare, compare_scorers, compare_statistics
 
 project = common.start_page(
     "Compare", "Overlay scorers, threshold rules and reliability measures, without retraining."
@@ -13,15 +14,28 @@ with st.container():
 with st.container():
     if not (models := project.models.history()):
         common.notice("There is nothing to compare yet. Train a scorer, or bring your own scores.")
-    elif not (contenders := compare.choose(project, models)):
+    elif not (chosen := compare.choose(project, models)):
         common.notice("Choose at least one scorer, one rule and one measure.")
-    elif results := compare.judge(project, contenders):
+    elif contenders := compare.judge(project, chosen):
+        results = {name: comparing.judge(project, each) for name, each in contenders.items()}
+        found = comparing.as_results(project, contenders)
         rate = compare.curves(results)
-        compare.downloads(project, contenders, compare.table(results, rate), rate)
-        one_label = st.expander("One label's scores and threshold", on_change="rerun")
-        if one_label.open:
-            with one_label:
-                compare.one_label(project, contenders, results)
+        frame = compare.table(results, rate)
+        style = compare.downloads(project, contenders, found, frame, rate)
+        compare.sections(
+            {
+                "Paired differences": lambda: compare_statistics.differences(found, rate, style),
+                "Repeated runs": lambda: compare_statistics.repeated_runs(
+                    project, contenders, rate, style
+                ),
+                "More measures, and calibration": lambda: compare_statistics.more_measures(
+                    found, rate
+                ),
+                "One label's scores and threshold": lambda: compare.one_label(
+                    project, contenders, results
+                ),
+            }
+        )
 
 training, bringing = st.columns(2, border=True)
 with training:

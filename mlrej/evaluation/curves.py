@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,11 @@ from mlrej.metrics import Counts, outcomes, ratio
 from mlrej.reject.cut import RATES, review_counts, review_order
 from mlrej.scores import Decisions, Floats, Ints
 from mlrej.settings import Objective
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mlrej.figures import Figure
 
 _SHUFFLES = 8
 
@@ -43,6 +48,27 @@ class Curve:
         """The lowest rate at which the accepted items reach `target_f`, if any does."""
         reached = (self.f >= target_f) & (self.reviewed < self.n_items)
         return float(self.rates[reached].min()) if reached.any() else None
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each rate."""
+        import pandas as pd
+
+        return pd.DataFrame(vars(self)).rename(columns={"rates": "r_max"})
+
+    def figure(self) -> Figure:
+        """F against the share rejected, as a Matplotlib figure with a `save` method."""
+        from mlrej.figures import Line, draw
+
+        some = self.reviewed < self.n_items
+        lines = {
+            "Accepted items": Line(self.rates[some], self.f[some]),
+            "After review": Line(self.rates, self.finished_f),
+            "Accepted at random": Line(self.rates[some], self.random_f[some]),
+        }
+        return draw({"": lines}, "Share rejected", "F")
+
+    def _repr_png_(self) -> bytes:
+        return self.figure()._repr_png_()
 
 
 def area(rates: Floats, f: Floats, up_to: float = 1.0) -> float:

@@ -1,4 +1,4 @@
-"""Scores from another model: a table of items by labels, as CSV or NPZ."""
+"""Scores from another model: a table of items by labels, as NPZ or in a table format."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +14,17 @@ import numpy as np
 from mlrej.collection import chunks
 from mlrej.errors import InputError
 from mlrej.formats.delimited import guess_delimiter, split_lines
+from mlrej.formats.identify import identify
 from mlrej.formats.reading import Reading
+from mlrej.formats.registry import READERS, resolve
 from mlrej.formats.source import limits
 from mlrej.formats.source.files import InputFile
-from mlrej.formats.tables.numbers import decimal_mark
+from mlrej.formats.tables.cells import as_text
+from mlrej.formats.tables.column_names import ID, called
+from mlrej.formats.tables.header import TOP_ROWS, Grid, header_index
+from mlrej.formats.tables.numbers import decimal_mark, looks_numeric
+from mlrej.formats.tables.table import Table
+from mlrej.formats.workbook import best_grid
 from mlrej.scores import Floats, Scores
 
 SHORTLIST = 128
@@ -26,6 +33,8 @@ _LONGEST_SHORTLIST = 1024
 _CELLS_AT_ONCE = 500_000
 _LARGEST = 1e30
 _NAMED = 8
+_FRAME_INDEX = "__index_level_0__"
+"""What pandas calls a nameless index in Parquet."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +49,8 @@ class ScoreMatrix:
 def read_score_matrix(path: Path) -> ScoreMatrix:
     """Read either of two layouts.
 
-    CSV or TSV, perhaps gzipped: a row of label names, then a row for each item. IDs are in the
-    column named "id", or else in the first.
+    CSV, a workbook, Parquet or JSON Lines: a row of label names, then a row for each item.
+    IDs are in the column named "id", or else in the first.
 
     NPZ: the arrays `ids` (n), `labels` (L) and `scores` (n by L). For a large vocabulary, `scores`
     may be n by k, with `columns` (n by k) giving each score's position in `labels`.
@@ -64,18 +73,65 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(f"'{name[:60]}'" for name in names[:_NAMED]) + more
 
 
-def _read_table(file: InputFile) -> ScoreMatrix:
-    reading = Reading()
+def _grid(file: InputFile) -> Grid:
+    """The cells as they are written. A label may have any name, so none is taken for a role."""
+    reading, kind = Reading(), identify(file, is_among_many=False)
+    if kind == "workbook":
+        return best_grid(file, reading)()
+    if kind in ("parquet", "jsonl"):
+        return _grid_of_records(resolve(READERS[kind].target)(file, reading))
+    if kind != "csv" and file.suffix != ".txt":
+        raise InputError(
+            f"{file.name} is not a table of scores. Give CSV, Excel, Parquet, JSON Lines or NPZ."
+        )
     delimiter = guess_delimiter(reading.lines(file), file.name)
-    rows = split_lines(reading.lines(file), delimiter, file.name)
-    top = list(islice(rows, 20))
+    return split_lines(reading.lines(file), delimiter, file.name)
+
+
+def _grid_of_records(table: Table) -> Grid:
+    """A record may also keep its scores together, as in {"id": ..., "scores": {label: ...}}."""
+    columns: dict[str, Any] = {}
+    for place, row in table.rows():
+        if isinstance(row, str):
+            raise InputError(f"{table.unit.capitalize()} {place} of {table.name}: {row}.")
+        cells: dict[str, Any] = {}
+        for name, cell in row.items():
+            cells |= cell if isinstance(cell, dict) else {name: cell}
+        if not columns:
+            columns = cells
+            yield 0, ["" if name == _FRAME_INDEX else name for name in columns]
+        if further := [name for name in cells if name not in columns]:
+            raise InputError(f"The first record of {table.name} lacks {some_of(further)}.")
+        yield place, [as_text(cells.get(name)) for name in columns]
+
+
+def _id_column(header: list[str], body: list[list[str]], name: str) -> int:
+    """The one that is called "id", or else the first or a nameless one if it holds no scores."""
+    if "id" in (lowered := [each.lower() for each in header]):
+        return lowered.index("id")
+    for at in [0, *(at for at, each in enumerate(header) if not each)]:
+        cells = [row[at].strip() for row in body if at < len(row)]
+        are_numbers = all(map(looks_numeric, cells))
+        are_whole = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+        if any(cells) and (are_whole or not are_numbers or called([header[at]], ID)):
+            return at
+    raise InputError(
+        f"{name} has no ID column: its first column, {some_of(header[:1])}, holds scores. "
+        "Add a column named 'id' with each item's ID, as the collection has it."
+    )
+
+
+def _read_table(file: InputFile) -> ScoreMatrix:
+    rows = _grid(file)
+    top = list(islice(rows, TOP_ROWS))
+    del top[: header_index([row for _, row in top]) if top else 0]
     if len(top) < 2 or len(top[0][1]) < 2:
         raise InputError(
             f"{file.name} needs a row with 'id' and the label names, then a row for each item."
         )
     header = [cell.strip() for cell in top[0][1]]
     limits.check(len(header), limits.COLUMNS, f"columns in {file.name}")
-    id_at = next((at for at, name in enumerate(header) if name.lower() == "id"), 0)
+    id_at = _id_column(header, [row for _, row in top[1:]], file.name)
     # A nameless column is a data frame's index, or a spreadsheet's empty margin.
     columns = [at for at, name in enumerate(header) if name and at != id_at]
     labels = [header[at] for at in columns]

@@ -1,17 +1,27 @@
 """Comparing ways of deciding on the scores that a project's models have left in it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from mlrej import presets
 from mlrej.comparison import Comparison, compare
 from mlrej.decider import Decider, FittedRules
 from mlrej.errors import ProjectError
+from mlrej.evaluation import chance
+from mlrej.experiments.methods import Parts
+from mlrej.experiments.results import Results
+from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
 from mlrej.project.workflows.scored_batch import ScoredBatch
-from mlrej.scores import LabelMatrix, Scores
-from mlrej.settings import Objective
+from mlrej.reject import MEASURES
+from mlrej.scores import Ints, LabelMatrix, Scores
+from mlrej.settings import Objective, Settings
+from mlrej.suggestions import renamed_truth
+from mlrej.thresholds import RULES
 
 
 class Contender(NamedTuple):
@@ -22,7 +32,7 @@ class Contender(NamedTuple):
     model : int
         The model's ID.
     thresholds, reliability : str
-        Names in `RULES` and `MEASURES`. An empty one means the preset's own choice.
+        Names in `RULES` and `MEASURES`, or installed ones. An empty one means the preset's choice.
     objective, beta
         The F measure.
     test : int, optional
@@ -39,10 +49,13 @@ class Contender(NamedTuple):
 
 def spelt_out(store: Store, contender: Contender) -> Contender:
     """The same contender with the preset's choices named."""
-    choices = contender._asdict()
-    del choices["model"], choices["test"]
-    decider = presets.decider(replace(store.models.info(contender.model).settings, **choices))
-    return contender._replace(thresholds=decider.thresholds, reliability=decider.reliability)
+    usual = presets.decider(
+        Settings(store.models.info(contender.model).settings.preset, contender.objective)
+    )
+    return contender._replace(
+        thresholds=contender.thresholds or usual.thresholds,
+        reliability=contender.reliability or usual.reliability,
+    )
 
 
 def judge(project: Store, contender: Contender) -> Comparison:
@@ -61,6 +74,50 @@ def judge(project: Store, contender: Contender) -> Comparison:
     return _judge(project, spelt_out(project, contender), project.labels.version)
 
 
+def as_results(project: Store, contenders: Mapping[str, Contender]) -> Results:
+    """The contenders as an experiment of one run, for its statistics, tables and figures.
+
+    Parameters
+    ----------
+    project : Project
+    contenders : dict of str to Contender
+        By the name to show.
+
+    Returns
+    -------
+    Results
+    """
+    trials = {
+        (title(project, each.test), name, 1): judge(project, each).trial
+        for name, each in contenders.items()
+    }
+    return Results(trials, {name: parts(project, each) for name, each in contenders.items()})
+
+
+def title(store: Store, test: int | None) -> str:
+    return f"{store.name} ({'estimate' if test is None else 'test part'})"
+
+
+def scorer_name(model: ModelInfo) -> str:
+    settings = model.settings
+    made_by = ", ".join(filter(None, (settings.preset, settings.scorer, settings.encoder)))
+    return f"{model.source or made_by} #{model.id}"
+
+
+def parts(store: Store, contender: Contender) -> Parts:
+    named = spelt_out(store, contender)
+    return Parts(scorer_name(store.models.info(named.model)), named.thresholds, named.reliability)
+
+
+@lru_cache(maxsize=32)
+def warning(store: Store, model: int) -> str:
+    """What seems wrong with scores that were made elsewhere, if anything."""
+    if not (info := store.models.info(model)).source:
+        return ""
+    held_out = store.models.held_out(info).held_out
+    return chance.warning(held_out.scores, held_out.Y)
+
+
 def label_names(store: Store, model: int) -> list[str]:
     """Today's name for each of a model's labels; empty for a retired one."""
     return store.labels.names(store.models.held_out(store.models.info(model)).label_numbers)
@@ -70,13 +127,23 @@ def label_names(store: Store, model: int) -> list[str]:
 def _judge(store: Store, contender: Contender, vocabulary: str) -> Comparison:
     model, thresholds, reliability, objective, beta, test = contender
     info = store.models.info(model)
-    return compare(
-        Decider(thresholds, reliability, objective, beta, info.settings.seed),
-        store.models.held_out(info).held_out,
-        None if test is None else _test_part(store, model, test, vocabulary),
+    rule = RULES.find(thresholds, importing=False)
+    measure = MEASURES.find(reliability, importing=False)
+    trained, names = store.models.held_out(info), label_names(store, model)
+    rows, tested = trained.rows[trained.held_out.representative], None
+    if test is not None:
+        rows, tested = _test_part(store, model, test, vocabulary)
+    found = compare(
+        Decider(rule, measure, objective, beta, info.settings.seed),
+        trained.held_out,
+        tested,
         rules=_rules(store, model, thresholds, objective, beta),
-        names=label_names(store, model),
+        names=names,
     )
+    # Each model has its own columns for labels that no item has, so only true labels count.
+    true = [found.estimate.Y.indices, renamed_truth(trained.held_out.Y, names).indices]
+    n_labels = len(np.union1d(*true))
+    return replace(found, trial=replace(found.trial, items=rows, n_labels=n_labels))
 
 
 @lru_cache(maxsize=32)
@@ -85,8 +152,10 @@ def _rules(*key: object) -> FittedRules:
 
 
 @lru_cache(maxsize=8)
-def _test_part(store: Store, model: int, batch: int, vocabulary: str) -> tuple[Scores, LabelMatrix]:
+def _test_part(
+    store: Store, model: int, batch: int, vocabulary: str
+) -> tuple[Ints, tuple[Scores, LabelMatrix]]:
     scored = ScoredBatch(store, store.batches.get(batch), store.models.info(model), "micro", None)
     if scored.truth is None or not len(scored.rows):
         raise ProjectError(f"Model {model} has no labelled test items there that it never saw.")
-    return scored.stored.scores, scored.truth
+    return scored.rows, (scored.stored.scores, scored.truth)

@@ -38,11 +38,12 @@ def _number(name: str, metavar: str, text: str, **limits: Any) -> Decorator:
     return click.option(name, type=kind, metavar=metavar, callback=finite, help=text)
 
 
-def method_option(name: str, registry: Registry[Any], many: bool = False) -> Decorator:
+def _method(name: str, registry: Registry[Any], many: bool) -> Decorator:
     def find(context: click.Context, option: click.Parameter, value: Any) -> Any:
         return [registry.find(each) for each in value] if many else registry.find(value)
 
     text = f"One of {', '.join(registry)}; an installed one; or your own, as module:name."
+    text += " Repeat it to compare several." if many else ""
     return click.option(name, multiple=many, metavar="NAME", callback=find, help=text)
 
 
@@ -122,28 +123,34 @@ review_options = _together(
     mode_option,
 )
 
-model_options = _together(
-    click.option("--preset", type=click.Choice(["fast", "best", "paper"]), default="fast"),
-    click.option("--objective", type=click.Choice(["micro", "macro"]), default="micro"),
-    click.option("--beta", default=1.0, metavar="B", help="Above 1, recall counts for more."),
-    method_option("--thresholds", RULES),
-    method_option("--reliability", MEASURES),
-    method_option("--scorer", SCORERS),
-    click.option(
-        "--encoder",
-        default="",
-        metavar="NAME",
-        help="A pretrained encoder's hub name or folder; 'none' for the built-in features.",
-    ),
-    click.option(
-        "--field",
-        "fields",
-        metavar="NAME",
-        multiple=True,
-        help="A column to learn from beside the title and text, or 'none'. [default: by trial]",
-    ),
-    click.option("--seed", default=0, metavar="N"),
-)
+
+def _model_options(many: bool) -> Decorator:
+    return _together(
+        click.option("--preset", type=click.Choice(["fast", "best", "paper"]), default="fast"),
+        click.option("--objective", type=click.Choice(["micro", "macro"]), default="micro"),
+        click.option("--beta", default=1.0, metavar="B", help="Above 1, recall counts for more."),
+        _method("--thresholds", RULES, many),
+        _method("--reliability", MEASURES, many),
+        _method("--scorer", SCORERS, many),
+        click.option(
+            "--encoder",
+            default="",
+            metavar="NAME",
+            help="A pretrained encoder's hub name or folder; 'none' for the built-in features.",
+        ),
+        click.option(
+            "--field",
+            "fields",
+            metavar="NAME",
+            multiple=True,
+            help="A column to learn from beside the title and text, or 'none'. [default: by trial]",
+        ),
+        click.option("--seed", default=0, metavar="N"),
+    )
+
+
+model_options = _model_options(many=False)
+many_model_options = _model_options(many=True)
 
 read_options = _together(
     click.option("--id-column", metavar="NAME", help="Columns are guessed unless named."),

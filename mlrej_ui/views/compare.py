@@ -1,13 +1,18 @@
 """The Compare page: what to compare, and the figures that come of it."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import product
-from typing import Any, cast, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 import pandas as pd
 import streamlit as st
 
 from mlrej.comparison import Comparison
-from mlrej.formats.tables.export_columns import defused
+from mlrej.errors import MlrejError
+from mlrej.experiments.methods import numbered, short_names
+from mlrej.experiments.results import Results
+from mlrej.experiments.tables import as_csv
 from mlrej.project import ModelInfo, Project, comparing
 from mlrej.project.comparing import Contender
 from mlrej.reject import MEASURES
@@ -15,8 +20,8 @@ from mlrej.reject.measures.baselines import Chow
 from mlrej.settings import Objective
 from mlrej.thresholds import RULES
 from mlrej.utils.registry import Registry
-from mlrej_ui import components, slider
-from mlrej_ui.views import common, compare_charts
+from mlrej_ui import slider
+from mlrej_ui.views import common, compare_charts, compare_downloads
 
 MOST_CURVES = 10
 _OWN = "preset's own"
@@ -35,22 +40,28 @@ _COLUMNS = {
     "labels_left_out": "Labels left out",
 }
 _COUNTS = ("reviewed", "labels_left_out")
-Results = dict[str, Comparison]
+_REACHES = [0.1, 0.2, 0.3, 0.5, 0.75, 0.99]
+KEPT: dict[str, Any] = {"persist_state": "session"}
+"""Makes a widget keep its value while other pages are shown."""
+Comparisons = dict[str, Comparison]
 
 
-def scorer_name(model: ModelInfo) -> str:
-    settings = model.settings
-    made_by = ", ".join(filter(None, (settings.preset, settings.scorer, settings.encoder)))
-    return f"{model.source or made_by} #{model.id}"
+class Style(NamedTuple):
+    """How the figures for a paper are drawn."""
+
+    measure: str
+    up_to: float
+    bands: bool
 
 
-def choose(project: Project, models: list[ModelInfo]) -> dict[str, Contender]:
-    """Every combination of the chosen scorers, rules and measures, by the name to show."""
-    scorers = {scorer_name(model): model for model in models}
+def choose(project: Project, models: list[ModelInfo]) -> list[Contender]:
+    """Every combination of the chosen scorers, rules and measures."""
+    scorers = {comparing.scorer_name(model): model for model in models}
     first = project.models.in_use or models[0]
     left, middle, right = st.columns(3)
-    st.session_state.setdefault("compared scorers", [scorer_name(first)])
-    chosen = left.multiselect("Scorers", scorers, key="compared scorers", wrap=True)
+    st.session_state.setdefault("compared scorers", [comparing.scorer_name(first)])
+    names = left.multiselect("Scorers", scorers, key="compared scorers", wrap=True, **KEPT)
+    chosen = [scorers[name] for name in names]
     with middle:
         rules = _methods("Threshold rules", RULES, [_OWN], "rcut:k=3")
     with right:
@@ -59,38 +70,34 @@ def choose(project: Project, models: list[ModelInfo]) -> dict[str, Contender]:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         objective = st.selectbox(
-            "Objective", get_args(Objective), format_func="{}-F".format, width=120,
-            index=get_args(Objective).index(first.settings.objective),
+            "Objective", get_args(Objective), get_args(Objective).index(first.settings.objective),
+            "{}-F".format, key="compared objective", width=120, **KEPT,
         )  # fmt: skip
         beta = st.number_input(
-            "Beta", 0.01, 100.0, min(max(first.settings.beta, 0.01), 100.0), 0.25, width=140
-        )
-        test = _judged_on(project, [scorers[name] for name in chosen])
-        st.selectbox("Chart", compare_charts.HEIGHTS, key="compared figure", width=240)
+            "Beta", 0.01, 100.0, min(max(float(first.settings.beta), 0.01), 100.0), 0.25,
+            key="compared beta", width=140, **KEPT,
+        )  # fmt: skip
+        test = _judged_on(project, chosen)
+        st.selectbox("Chart", compare_charts.HEIGHTS, key="compared figure", width=240, **KEPT)
 
-    contenders = {}
-    for scorer, rule, measure in product(chosen, rules, measures):
-        with common.reporting_errors():
-            wanted = Contender(
-                scorers[scorer].id, rule, measure, cast(Objective, objective), beta, test
-            )
-            named = comparing.spelt_out(project, wanted)
-            parts = (scorer if len(chosen) > 1 else "", named.thresholds, named.reliability)
-            contenders[" · ".join(filter(None, parts))] = named
-    if len(contenders) > MOST_CURVES:
-        common.notice(f"That makes {len(contenders)} curves. The first {MOST_CURVES} are shown.")
-    return dict(list(contenders.items())[:MOST_CURVES])
+    wanted = (
+        Contender(model.id, rule, measure, cast(Objective, objective), beta, test)
+        for measure, rule, model in product(measures, rules, chosen)  # So that no scorer is cut.
+    )
+    return list(dict.fromkeys(comparing.spelt_out(project, each) for each in wanted))
 
 
 def _methods(title: str, registry: Registry[Any], default: list[str], example: str) -> list[str]:
     listed = "\n".join(f"- `{name}`: {entry.summary}" for name, entry in registry.items())
     chosen = st.multiselect(
         title,
-        [_OWN, *registry],
+        [_OWN, *registry.installed(), *registry],
         default,
+        key=f"compared {title}",
         accept_new_options=True,
         wrap=True,
         help=f"{listed}\n\nType options after a name, as in `{example}`.",
+        **KEPT,
     )
     return ["" if name == _OWN else name for name in chosen]
 
@@ -102,19 +109,47 @@ def _judged_on(project: Project, models: list[ModelInfo]) -> int | None:
         if batch.test and all(project.models.decisions(model, batch.id) for model in models)
     }
     parts[0] = "Training items, cross-fitted (estimate)"
-    return st.selectbox("Judged on", parts, format_func=parts.__getitem__, width=320) or None
+    chosen = st.selectbox(
+        "Judged on", parts, format_func=parts.__getitem__, key="compared on", width=320, **KEPT
+    )
+    return chosen or None
 
 
-def judge(project: Project, contenders: dict[str, Contender]) -> Results:
-    results = {}
-    with st.container(key="compare-remarks"), st.spinner("Deciding…"):
-        for name, contender in contenders.items():
-            with common.reporting_errors():
-                results[name] = comparing.judge(project, contender)
-    return results
+def judge(project: Project, chosen: list[Contender]) -> dict[str, Contender]:
+    """Those that can be judged, by the name to show."""
+    judged, faults = [], list[str]()
+    with st.container(key="compare-remarks"):
+        if len(chosen) > MOST_CURVES:
+            common.notice(f"That makes {len(chosen)} curves. The first {MOST_CURVES} are shown.")
+        with st.spinner("Deciding…"):
+            for contender in chosen[:MOST_CURVES]:
+                try:
+                    comparing.judge(project, contender)
+                    judged.append(contender)
+                except MlrejError as error:
+                    faults.append(str(error))
+        for fault in dict.fromkeys(faults):  # One faulty rule fails with every measure.
+            common.notice(fault, "error")
+        for model in dict.fromkeys(each.model for each in chosen):
+            if warning := comparing.warning(project, model):
+                name = comparing.scorer_name(project.models.info(model))
+                common.notice(f"{name}: {warning}", "warning")
+    names = [
+        st.session_state.get(_name_key(each), "").strip() or usual
+        for each, usual in zip(judged, _usual_names(project, judged), strict=True)
+    ]
+    return dict(zip(numbered(names), judged, strict=True))
 
 
-def curves(results: Results) -> float:
+def _usual_names(project: Project, contenders: Iterable[Contender]) -> list[str]:
+    return short_names([comparing.parts(project, each) for each in contenders])
+
+
+def _name_key(contender: Contender) -> str:
+    return f"name of {contender[:3]}"
+
+
+def curves(results: Comparisons) -> float:
     """The slider and the chart. Returns the slider's rate."""
     tiles = [
         slider.Figure(
@@ -145,7 +180,7 @@ def curves(results: Results) -> float:
     return rate
 
 
-def table(results: Results, rate: float) -> pd.DataFrame:
+def table(results: Comparisons, rate: float) -> pd.DataFrame:
     rows = [{"method": name} | each.at(rate) for name, each in results.items()]
     frame, objective = pd.DataFrame(rows), next(iter(results.values())).decider.objective
     shown = [key for key in _COLUMNS if key != "labels_left_out" or objective == "macro"]
@@ -164,48 +199,68 @@ def table(results: Results, rate: float) -> pd.DataFrame:
 
 
 def downloads(
-    project: Project, contenders: dict[str, Contender], frame: pd.DataFrame, rate: float
-) -> None:
-    as_csv = frame.assign(method=frame["method"].map(defused)).to_csv(index=False)
-    lines = script(project, {name: contenders[name] for name in frame["method"]}, rate)
-    with st.container(horizontal=True):
-        with st.container(width=260):
-            components.mount("save_chart", "save chart", {"within": ".st-key-compare-chart"})
-        st.download_button(
-            "Table as CSV", as_csv.encode("utf-8-sig"), "compare.csv", on_click="ignore"
+    project: Project,
+    contenders: dict[str, Contender],
+    found: Results,
+    frame: pd.DataFrame,
+    rate: float,
+) -> Style:
+    """The buttons, and below them the choices of how their figures look."""
+    place, height = st.container(), st.session_state["compared figure"]
+    measure = compare_charts.HEIGHTS[height]
+    with st.expander("Names and figure options"):
+        columns, usual = st.columns(3), _usual_names(project, contenders.values())
+        for number, contender in enumerate(contenders.values()):
+            columns[number % 3].text_input(
+                f"Name of curve {number + 1}", max_chars=80, key=_name_key(contender),
+                placeholder=usual[number], **KEPT,
+            )  # fmt: skip
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            up_to = st.selectbox(
+                "Figures go up to", _REACHES, _REACHES.index(0.5), "{:.0%} rejected".format,
+                key="compared reach", width=200, **KEPT,
+            )  # fmt: skip
+            bands = st.checkbox(
+                "Bands in the downloaded figure",
+                key="compared bands",
+                disabled=measure != "f",
+                **KEPT,
+            )
+    style = Style(measure, up_to, bands and measure == "f")
+    script = partial(compare_downloads.script, project, contenders, height, rate)
+    with place:
+        compare_downloads.buttons(
+            "compare",
+            partial(found.figure, *style),
+            partial(found.table, ["f", "finished_f", "precision", "recall", "exact_match"], rate),
+            {
+                "Table as CSV": ("compare.csv", partial(as_csv, frame)),
+                "Python for this view": ("compare.py", script),
+            },
         )
-        st.download_button("Python for this view", lines, "compare.py", on_click="ignore")
+    return style
 
 
-def script(project: Project, contenders: dict[str, Contender], rate: float) -> str:
-    """Python that prints the table and draws the chart."""
-    listed = "".join(f"    {name!r}: {contender!r},\n" for name, contender in contenders.items())
-    return f"""\
-from pathlib import Path
-
-import pandas as pd
-
-from mlrej.project import Project
-from mlrej.project.comparing import Contender, judge
-from mlrej_ui.views.compare_charts import curves
-
-project = Project(Path({str(project.folder)!r}))
-contenders = {{
-{listed}}}
-results = {{name: judge(project, contender) for name, contender in contenders.items()}}
-table = pd.DataFrame({{name: each.at({rate}) for name, each in results.items()}}).T
-print(table.to_csv(index_label="method"))
-curves(results, {st.session_state["compared figure"]!r}, {rate}).save("compare.html")
-"""
+def sections(parts: dict[str, Callable[[], None]]) -> None:
+    """Each is worked out only while it is open, and is open again after a visit to another page."""
+    for title, show in parts.items():
+        key, was_open = f"section {title}", st.session_state.setdefault("open sections", {})
+        if key not in st.session_state:
+            st.session_state[key] = was_open.get(title, False)
+        section = st.expander(title, key=key, on_change="rerun")
+        was_open[title] = section.open
+        if section.open:
+            with section, common.reporting_errors():
+                show()
 
 
-def one_label(project: Project, contenders: dict[str, Contender], results: Results) -> None:
+def one_label(project: Project, contenders: dict[str, Contender], results: Comparisons) -> None:
     left, right = st.columns(2)
-    name = left.selectbox("Method", results)
+    name = left.selectbox("Method", results, key="compared method", **KEPT)
     names, found = comparing.label_names(project, contenders[name].model), results[name]
     commonest = (-found.estimate.Y.sum(axis=0)[: len(names)]).argsort(kind="stable")
     columns = {names[column]: column for column in commonest.tolist() if names[column]}
-    if (label := right.selectbox("Label", columns)) is None:
+    if (label := right.selectbox("Label", columns, key="compared label", **KEPT)) is None:
         return
     scores = found.label_scores(columns[label])
     st.altair_chart(compare_charts.histogram(scores))

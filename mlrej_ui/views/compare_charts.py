@@ -18,6 +18,7 @@ HEIGHTS = {
     "Recall": "recall",
 }
 _ALWAYS_SHOWN = 0.5
+_DASHES = [[1, 0], [8, 3], [2, 2], [10, 3, 2, 3], [4, 5]]
 _GREY = "#808495"
 
 
@@ -68,16 +69,21 @@ def curves(results: Mapping[str, Comparison], height: str, rate: float = 0) -> A
             .scale(nice=False),
             color=alt.Color("method:N", title=None)
             .scale(domain=list(results), scheme="tableau10")
-            # A saved chart lacks the page's font, and a wider one would overlap in the legend.
             .legend(
-                orient="bottom", columns=3, labelLimit=380, symbolOpacity=1, labelFont="sans-serif"
+                orient="bottom",
+                columns=3,
+                labelLimit=340,
+                symbolOpacity=1,
+                symbolType="stroke",
+                symbolSize=900,
             ),
         )
     )
     y = alt.Y("value:Q", title=height).scale(zero=False, nice=False, padding=8)
+    dashes = alt.StrokeDash("method:N", title=None).scale(domain=list(results), range=_DASHES)
     here = base.transform_filter(alt.datum.step == step)
     layers = [
-        base.mark_line().encode(y=y),
+        base.mark_line().encode(y=y, strokeDash=dashes),
         here.mark_rule(strokeDash=[4, 4]).encode(color=alt.value(_GREY)),
         here.mark_circle(size=90, opacity=1).encode(
             y=y, tooltip=["method", alt.Tooltip("value", format=".4f")]
@@ -86,7 +92,7 @@ def curves(results: Mapping[str, Comparison], height: str, rate: float = 0) -> A
     if figure == "f":
         band = base.mark_area(opacity=0.14).encode(y=alt.Y("lower:Q", title=height), y2="upper:Q")
         layers.insert(0, band)
-    return alt.layer(*layers).add_params(step, reach).properties(height=420, width="container")
+    return alt.layer(*layers).add_params(step, reach).properties(height=480, width="container")
 
 
 def histogram(scores: LabelScores) -> Any:

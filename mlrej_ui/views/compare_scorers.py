@@ -6,11 +6,13 @@ from typing import get_args
 import streamlit as st
 
 from mlrej.project import Project
+from mlrej.project.comparing import scorer_name, warning
 from mlrej.scorers import SCORERS
 from mlrej.settings import Preset, Settings
 from mlrej_ui import session
 from mlrej_ui.views import common
-from mlrej_ui.views.compare import scorer_name
+from mlrej_ui.views.compare import KEPT
+from mlrej_ui.views.compare_statistics import REPEAT
 
 _UPLOAD = "own scores"
 
@@ -32,12 +34,25 @@ def show_newest(project: Project) -> None:
 def train_another(project: Project) -> None:
     st.markdown("**Train another scorer**")
     job = project.job("train")
+    if job.state().status == "running" and job.state().task == REPEAT:
+        st.caption("Another scorer can be trained when the repeated runs have ended.")
+        return
     if common.follow(job, "train_to_compare").status == "running":
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        preset = st.selectbox("Preset", get_args(Preset), get_args(Preset).index("paper"))
+        preset = st.selectbox(
+            "Preset",
+            get_args(Preset),
+            get_args(Preset).index("paper"),
+            key="preset to compare",
+            **KEPT,
+        )
         scorer = st.selectbox(
-            "Scorer", ["", *SCORERS], format_func=lambda name: name or "preset's own"
+            "Scorer",
+            ["", *SCORERS.installed(), *SCORERS],
+            format_func=lambda name: name or "preset's own",
+            key="scorer to compare",
+            **KEPT,
         )
         if st.button("Train"):
             with common.reporting_errors():
@@ -49,11 +64,11 @@ def train_another(project: Project) -> None:
 def bring_scores(project: Project) -> None:
     st.markdown("**Bring your own scores**")
     add_items = st.checkbox("Add IDs that the collection lacks as unlabelled items")
-    token = common.upload(_UPLOAD, "Choose a score file", "CSV or NPZ, or drop it here")
+    token = common.upload(_UPLOAD, "Choose a score file", "A table or NPZ, or drop it here")
     st.caption(
-        "CSV: an `id` column, then one column for each label. NPZ: the arrays `ids`, `labels` and "
-        "`scores`. Your model must not have trained on the labelled items that it scored: use "
-        "out-of-fold scores."
+        "CSV, Excel, Parquet or JSON Lines: an `id` column, then one column for each label. "
+        "NPZ: the arrays `ids`, `labels` and `scores`. Your model must not have trained on the "
+        "labelled items that it scored: use out-of-fold scores."
     )
     if token is None:
         return
@@ -70,5 +85,6 @@ def bring_scores(project: Project) -> None:
             added += " Trade-off and Tag now use these scores."
         else:
             added += " The model in use stays as it is; you can change it on the Train page."
+        notes = [each for each in notes if each != warning(project, model.id)]  # Shown with curves.
         st.session_state["scores notes"] = [(added, "success"), *((n, "warning") for n in notes)]
         st.rerun()

@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 from sklearn.metrics import f1_score
+
+from testkit.journey import settle, visit
 
 NAMES = ["art", "![](http://127.0.0.1:9/x)", "law"]
 
@@ -42,7 +43,7 @@ def add(page, menu, name):
 
 def download(page, button):
     with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name=button).first.click()
     return started.value.path().read_bytes()
 
 
@@ -61,7 +62,7 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     )
 
     add(page, "Threshold rules", "fixed")
-    tile = page.locator("dl div", has_text="fixed · margin").locator(".value")
+    tile = page.locator("dl div", has_text="fixed + margin").locator(".value")
     slider, marker = page.get_by_role("slider"), page.locator("svg.marks .mark-symbol.role-mark")
     expect(marker.locator("path")).to_have_count(6)
     before = marker.inner_html()
@@ -74,10 +75,20 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     page.get_by_text("One label's scores").click()
     expect(page.get_by_text("The threshold is")).to_be_visible()
 
-    assert "fixed · margin" in "".join(ElementTree.fromstring(download(page, "SVG")).itertext())
-    picture = Image.open(io.BytesIO(download(page, "Chart as PNG")))
-    assert picture.width > 1500
-    assert len(picture.getcolors(10**6)) > 50
+    page.get_by_text("Names and figure options").click()
+    page.get_by_label("Name of curve 1").fill(NAMES[1])
+    page.keyboard.press("Enter")
+    page.get_by_text("Paired differences").click()
+    expect(page.get_by_text(f"less that of {NAMES[1]}, with")).to_be_visible()
+    visit(page, "History")
+    expect(slider).to_have_count(0)
+    visit(page, "Compare")
+    expect(tile).to_be_visible()
+    expect(page.get_by_text(f"less that of {NAMES[1]}, with")).to_be_visible()
+    settle(page)
+
+    assert NAMES[1] in "".join(ElementTree.fromstring(download(page, "Figure as SVG")).itertext())
+    assert b"fixed + margin & " in download(page, "Table as LaTeX")
     table = pd.read_csv(io.BytesIO(download(page, "Table as CSV")))
     again = subprocess.check_output(
         [sys.executable, "-"], input=download(page, "Python for this view"), cwd=tmp_path
@@ -85,6 +96,7 @@ def test_from_own_scores_to_a_comparison_that_can_be_taken_away(page, server, re
     assert len(table) == 6
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(again)), table, check_dtype=False)
     assert (tmp_path / "compare.html").exists()
+    assert (tmp_path / "compare.pdf").exists()
 
 
 def test_a_scorer_trained_for_comparison_leaves_the_model_in_use(page, server, home, tmp_path):
@@ -97,5 +109,8 @@ def test_a_scorer_trained_for_comparison_leaves_the_model_in_use(page, server, h
     first = project.train()
     page.goto(f"{server.url}/compare?project={project.id}")
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.locator("dt", has_text="paper #2 · scut-micro · histogram")).to_be_visible()
+    expect(page.locator("dt", has_text="paper #2 + scut-micro + histogram")).to_be_visible()
     assert project.models.required() == first
+    page.get_by_text("Repeated runs").click()
+    page.get_by_role("button", name="Start the runs").click()
+    expect(page.get_by_text("standard deviation of 5 runs")).to_be_visible()

@@ -1,4 +1,5 @@
 import gzip
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,17 @@ SAVERS = {
     "excel.csv": lambda path: FRAME.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
     "wide.tsv": lambda path: FRAME.to_csv(path, sep="\t", encoding="utf-16"),
     "packed.csv.gz": lambda path: path.write_bytes(gzip.compress(FRAME.to_csv().encode())),
+    "sheet.xlsx": lambda path: FRAME.to_excel(path, startrow=2),
+    "frame.parquet": FRAME.to_parquet,
+    "rows.jsonl": lambda path: FRAME.reset_index(names="id").to_json(
+        path, orient="records", lines=True
+    ),
+    "nested.json": lambda path: path.write_text(
+        json.dumps([{"id": name, "scores": row} for name, row in FRAME.to_dict("index").items()])
+    ),
+    "titled.csv": lambda path: path.write_text(
+        f"Scores of run 3\n{FRAME.to_csv(index_label='id')}"
+    ),
     "dense.npz": lambda path: np.savez_compressed(path, **ARRAYS),
     "shortlists.npz": lambda path: np.savez(
         path, **ARRAYS | {"scores": ARRAYS["scores"][:, ::-1], "columns": [[2, 1, 0]] * 2}
@@ -41,7 +53,10 @@ def test_every_way_of_saving_reads_the_same(tmp_path, name):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "needs a row"),
+        ("", "is empty"),
+        ("id,a,b\n", "needs a row"),
+        ("a,b,c\n0.5,0.1,-2\n0.7,0.2,1\n", "no ID column: its first column, 'a', holds scores"),
+        ("a,b,c\n1,0,0\n0,1,0\n1,0,1\n", "no ID column"),
         ("id,a,b\nx,1,\n", "item 'x' and label 'b' is missing"),
         ("id,a,b\nx,inf,1\n", "item 'x' and label 'a'"),
         ("id,a,b\nx,1,2\ny,1\n", "Line 3 .* has 2 cells"),
@@ -97,10 +112,29 @@ def test_mismatches_are_named(given):
         ExternalScores().fit_scores(replace(matrix, ids=["I899", *matrix.ids[1:]]), items)
     with pytest.raises(InputError, match=r"Only in the scores: 'C'. Only in the collection: 'c'"):
         ExternalScores().fit_scores(replace(matrix, labels=["a", "b", "C"]), items)
+    with pytest.raises(InputError, match="no ID column, only row numbers"):
+        ExternalScores().fit_scores(replace(matrix, ids=[str(n) for n in range(900)]), items)
     items[0].labels = ("z",)
     model = ExternalScores().fit_scores(matrix, [*items, Item("late")])
     assert [note.split(": ")[1] for note in model.notes_] == ["'z'.", "'late'."]
     assert model.held_out_.Y[0, model.labels_.index("z")]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "warning"),
+    [
+        (np.negative, "inverted"),
+        (np.zeros_like, "same scores"),
+        (lambda odds: 0 * odds + [0.1, 0.5, 0.2], "same scores"),
+        (lambda odds: np.roll(odds, 1, axis=0), "not clearly better than chance"),
+        (lambda odds: np.roll(odds, 1, axis=1), "not clearly better than chance"),
+    ],
+)
+def test_useless_scores_get_a_warning(given, spoil, warning):
+    matrix, items, _, odds = given
+    spoilt = replace(matrix, scores=Scores.of(spoil(odds)[::-1]))
+    [note] = ExternalScores().fit_scores(spoilt, items).notes_
+    assert warning in note
 
 
 def test_the_command_line_labels_from_scores_and_ids_alone(tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from mlrej.project import archive_checks, backup
 from mlrej.project.jobs import Job, Name, State
 from mlrej.project.store.store import Store
 from mlrej.project.workflows import importing, main_terms, results
+from mlrej.scorers import SCORERS
 from mlrej.settings import Settings
 from mlrej.utils.atomic import replacing
 from mlrej.utils.progress import Progress, span
@@ -45,7 +46,19 @@ def train(store: Store, progress: Progress, use: bool = True, **settings: Any) -
 
 
 def train_to_compare(store: Store, progress: Progress, **settings: Any) -> int:
-    return train(store, progress, use=False, **settings)
+    from mlrej.project.workflows import training
+
+    if isinstance(scorer := SCORERS.find(settings["scorer"], importing=False), str):
+        return train(store, progress, use=False, **settings)
+    return training.train(
+        store, Settings(settings["preset"], scorer=scorer), progress, use=False
+    ).id
+
+
+def repeat_runs(store: Store, progress: Progress, contenders: list[Any], runs: int) -> None:
+    from mlrej.project import comparing, repeating
+
+    repeating.repeat(store, [comparing.Contender(*each) for each in contenders], runs, progress)
 
 
 def train_on_main_terms(store: Store, progress: Progress, source: str) -> int:
@@ -129,6 +142,7 @@ TASKS: dict[str, Any] = {
         import_files,
         train,
         train_to_compare,
+        repeat_runs,
         train_on_main_terms,
         label,
         learning_curve,

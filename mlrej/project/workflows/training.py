@@ -34,7 +34,10 @@ def train(
     store: Store, settings: Settings, progress: Progress = silent, use: bool = True
 ) -> ModelInfo:
     """Train on the labelled items and score every batch."""
-    settings.check_savable()
+    # Of a user's scorer that is trained for comparison, only the scores are kept.
+    source = "" if use or isinstance(settings.scorer, str) else str(settings.scorer)
+    saved = replace(settings, scorer="") if source else settings
+    saved.check_savable()
     if presets.decider(settings).needs_truth:
         raise InputError("The oracle needs the true labels, so it cannot label a collection.")
     progress("Reading the items", 0)
@@ -57,7 +60,8 @@ def train(
         new=_newest_items(store, data.rows),
         closed=store.labels.closed,
     )
-    return _add(store, model, data.rows, last_tag, span(progress, share, 1), use)
+    model.settings = saved
+    return _add(store, model, data.rows, last_tag, span(progress, share, 1), use, source)
 
 
 def import_scores(
