@@ -59,9 +59,10 @@ FIRST_PAINT = """new MutationObserver((_, observer) => {
     requestAnimationFrame(() => setTimeout(() => (window.painted = Date.now())));
 }).observe(document, { childList: true, subtree: true })"""
 PAGE_CHANGE = """(selector) => {
-    const hosts = () => document.querySelectorAll("[data-testid^=stBidiComponent] > *");
+    const hosts = () => document.querySelectorAll("[data-testid^=stBidiComponent]");
     const roots = () => [document, ...Array.from(hosts(), (each) => each.shadowRoot ?? each)];
-    window.step = new Promise((resolve) => addEventListener("click", (input) => {
+    window.step = new Promise((resolve, reject) => addEventListener("click", (input) => {
+        setTimeout(reject, 60_000, new Error(`${selector} never appeared`));
         const look = () => roots().some((root) => root.querySelector(selector))
             ? setTimeout(() => resolve(performance.now() - input.timeStamp))
             : requestAnimationFrame(look);

@@ -116,8 +116,14 @@ class TradeOff:
     @cached_property
     def order(self) -> Ints:
         """The positions that have not been reviewed, in the order in which they would be."""
-        order = review_order(self.batch.reliability)
-        return order[~np.isin(order, self.reviewed, kind="table")]
+        return self._ranking[~np.isin(self._ranking, self.reviewed, kind="table")]
+
+    def after_tagging(self, reviewed: Ints, tagged: Ints, learned: int) -> "TradeOff":
+        """A copy with other tags, which keeps the costly figures that tags do not change."""
+        later = replace(self, reviewed=reviewed, tagged=tagged, learned=learned)
+        kept = "batch", "held_out", "drift", "_ranking", "_candidates", "_change_with_no_review"
+        vars(later).update({name: vars(self)[name] for name in kept if name in vars(self)})
+        return later
 
     def taken(self, rates: Floats) -> Ints:
         """How many of `order` go to review at each rate."""
@@ -256,6 +262,10 @@ class TradeOff:
         certain = scores.probabilities.copy()
         certain[self.tagged] = self.batch.assigned[self.tagged]
         return replace(self.batch, scores=replace(scores, probabilities=certain))
+
+    @cached_property
+    def _ranking(self) -> Ints:
+        return review_order(self.batch.reliability)
 
     @cached_property
     def _open(self) -> Mask:

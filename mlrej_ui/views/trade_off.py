@@ -15,7 +15,7 @@ from mlrej.evaluation.curves import Curve
 from mlrej.project import Batch, Cut, ModelInfo, Project
 from mlrej.project.workflows.account import account, next_step, seconds_left, uncut_batches
 from mlrej.project.workflows.cutting import preview
-from mlrej.project.workflows.scored_batch import ScoredBatch
+from mlrej.project.workflows.scored_batch import ScoredBatch, as_seen_by
 from mlrej.reject.cut import RATE_STEPS, RATES
 from mlrej.reject.modes import ModeCurves
 from mlrej.reject.plans import MODES, Mode
@@ -237,7 +237,7 @@ def _view(
 ) -> View:
     info = _project.models.info(model)
     if batch is not None:
-        scored = ScoredBatch(_project, _project.batches.get(batch), info, objective, floor)
+        scored = as_seen_by(_project, _project.batches.get(batch), model, objective, floor)
         return View(_project, scored.trade_off(), info, scored, times)
     estimate = _project.models.estimate(info, objective)
     names = _project.labels.names(_project.models.held_out(info).label_numbers)

@@ -18,7 +18,7 @@ PAGES = {
     "export": ".outcome",
     "browse": ".entry .chips",
 }
-TOO_WIDE = """page => [page, ...page.querySelectorAll("[data-testid^=stBidiComponent] > *")]
+TOO_WIDE = """page => [page, ...page.querySelectorAll("[data-testid^=stBidiComponent]")]
     .filter(each => each.scrollWidth > innerWidth).length"""
 
 

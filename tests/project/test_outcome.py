@@ -6,7 +6,7 @@ import pytest
 from mlrej.project import Cut
 from mlrej.project.workflows.account import account
 from mlrej.project.workflows.outcome import quality, seconds_saved
-from mlrej.project.workflows.scored_batch import applied
+from mlrej.project.workflows.scored_batch import ScoredBatch, applied
 from mlrej.reject.time_model import TimeModel
 from mlrej_ui import wording
 from testkit import corpus
@@ -73,3 +73,13 @@ def test_times_are_said_as_people_say_them(minutes, said):
 def test_no_estimate_is_rounded_up_to_perfect():
     assert wording.labels_right(1, measured=False) == "about 99 labels in 100 right"
     assert wording.labels_right(0.998, measured=True) == "99 labels in 100 right, measured"
+
+
+def test_figures_kept_across_tags_equal_fresh_ones(cut):
+    kept = applied(cut, batch(cut))
+    kept.trade_off().forecast()
+    work(cut, 15)
+    fresh = ScoredBatch(cut, kept.batch, kept.model, kept.objective, kept.min_quality).trade_off()
+    assert kept.trade_off().done == 15
+    np.testing.assert_equal(vars(kept.trade_off().forecast()), vars(fresh.forecast()))
+    np.testing.assert_equal(kept.trade_off().division(), fresh.division())

@@ -79,6 +79,7 @@ class ScoredBatch:
         self.objective, self.min_quality = objective, min_quality
         self.stored, self.rows = stored, stored.rows
         self.names = store.labels.names(stored.label_numbers)
+        self._latest: tuple[Answers, TradeOff] | None = None
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -130,17 +131,21 @@ class ScoredBatch:
         """The review that is left, as things stand now."""
         reviewed_rows = self._store.queue.reviewed(self.batch.id)
         reviewed, answers = self.positions(reviewed_rows), answers_and_edits(self._store)
-        return TradeOff(
-            self.estimate,
-            self.stored.decisions(self.objective),
-            self.min_quality,
-            self.names,
-            reviewed,
-            tagged=self.positions(_in_peoples_hands(self._store, self.batch)),
-            learned=len(reviewed_rows) - len(reviewed),
-            remainder=self.stored.remainder,
-            answers=self._answered(answers),
-        )
+        if self._latest and self._latest[0] == answers:
+            view = self._latest[1]
+        else:
+            view = TradeOff(
+                self.estimate,
+                self.stored.decisions(self.objective),
+                self.min_quality,
+                self.names,
+                remainder=self.stored.remainder,
+                answers=self._answered(answers),
+            )
+        tagged = self.positions(_in_peoples_hands(self._store, self.batch))
+        view = view.after_tagging(reviewed, tagged, len(reviewed_rows) - len(reviewed))
+        self._latest = answers, view
+        return view
 
     def _answered(self, answers: Answers) -> Answered | None:
         positions, known = self.positions(list(answers)), set(self.names)
@@ -190,13 +195,27 @@ def _in_peoples_hands(store: Store, batch: Batch) -> Ints:
 
 def applied(store: Store, batch: Batch) -> ScoredBatch:
     """The batch as its cut sees it."""
-    return _applied(store, batch, store.labels.version, store.removals.version)
+    if batch.cut is None:
+        raise ProjectError("This batch has not been sent to review yet.")
+    return as_seen_by(store, batch, batch.cut.model, batch.cut.objective, batch.cut.min_quality)
+
+
+def as_seen_by(
+    store: Store, batch: Batch, model: int, objective: Objective, min_quality: float | None
+) -> ScoredBatch:
+    """A `ScoredBatch` that is kept for the next caller."""
+    versions = store.labels.version, store.removals.version
+    return _kept(store, batch, model, objective, min_quality, versions)
 
 
 @lru_cache(maxsize=8)
-def _applied(store: Store, batch: Batch, *versions: str) -> ScoredBatch:
+def _kept(
+    store: Store,
+    batch: Batch,
+    model: int,
+    objective: Objective,
+    min_quality: float | None,
+    versions: object,
+) -> ScoredBatch:
     # Naming 30,000 labels afresh would take longer than the rest of a save.
-    if batch.cut is None:
-        raise ProjectError("This batch has not been sent to review yet.")
-    model = store.models.info(batch.cut.model)
-    return ScoredBatch(store, batch, model, batch.cut.objective, batch.cut.min_quality)
+    return ScoredBatch(store, batch, store.models.info(model), objective, min_quality)
