@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -93,6 +93,10 @@ class Item:
     def can_train(self) -> bool:
         """Only labels that people gave become training data."""
         return self.labels is not None and self.automatic is None
+
+
+Answered = tuple[Item, Mapping[str, bool]]
+"""An item, and whether each of some labels applies to it."""
 
 
 class Assignment(NamedTuple):

@@ -15,6 +15,10 @@ class LimitError(InputError):
     """Input past a stated limit."""
 
 
+class EmptyError(InputError):
+    """A file with no items in it."""
+
+
 class EncodingError(InputError):
     """A file that can be read once the user says how its letters are stored."""
 

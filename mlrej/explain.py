@@ -10,6 +10,7 @@ from scipy import sparse
 from mlrej.collection import Item
 from mlrej.features import Featuriser
 from mlrej.scorers import Scorer
+from mlrej.scorers.corrections import unit_rows
 from mlrej.scorers.shortlists import best_columns
 from mlrej.scores import Floats, LabelMatrix
 
@@ -33,7 +34,7 @@ class Explainer:
         # A word that far more items have than have the label explains nothing to a reader.
         self.commonest_word_ = (1.5 * Y.mean(axis=0)).clip(0.15, 0.6)
         if sparse.issparse(X):
-            self.by_feature_ = sparse.csr_array(_unit_rows(X).T)
+            self.by_feature_ = sparse.csr_array(unit_rows(X).T)
         else:
             self.centre_ = X.mean(axis=0)
             self.spread_ = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
@@ -64,12 +65,8 @@ class Explainer:
 
     def _rows(self, X: Any) -> Any:
         if sparse.issparse(X):
-            return _unit_rows(X)
-        return _unit_rows((X - self.centre_) / self.spread_) * X.any(axis=1, keepdims=True)
-
-
-def _unit_rows(X: Any) -> Any:
-    return X * (1 / np.sqrt(np.maximum((X * X).sum(axis=1), 1e-20)))[:, None]
+            return unit_rows(X)
+        return unit_rows((X - self.centre_) / self.spread_) * X.any(axis=1, keepdims=True)
 
 
 def _words(

@@ -2,34 +2,51 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from mlrej import model_file, presets
+import numpy as np
+
+from mlrej import model_file, naming, presets
+from mlrej.calibration.as_scored import AsScored
 from mlrej.calibration.hierarchy import Hierarchy
-from mlrej.collection import Item, Kind
+from mlrej.calibration.lessons import Lessons, answer_matrices
+from mlrej.collection import Answered, Item, Kind
 from mlrej.composing import HeadingWords
 from mlrej.decider import Decider
-from mlrej.errors import InputError, MlrejError
+from mlrej.errors import EncoderError, InputError, MlrejError
 from mlrej.explain import Explainer, Explanation
 from mlrej.features import Featuriser
 from mlrej.features.fields.choice import choose_fields
 from mlrej.features.fields.record import RecordFields
+from mlrej.features.named import as_items
 from mlrej.pipeline import MIN_ITEMS, Pipeline
 from mlrej.scorers import Scorer
 from mlrej.scorers.headings.parts import HeadingParts, are_compound
+from mlrej.scorers.named.scorer import NamedScorer
+from mlrej.scorers.shortlists import shortlist_length
 from mlrej.scores import Decisions, HeldOut, LabelMatrix, Mask, Scores, Views, encode_labels
 from mlrej.settings import Objective, Settings
-from mlrej.unused.matching import words_of
 from mlrej.unused.suggester import UnusedLabels
 from mlrej.utils.progress import Progress, silent, span
-from mlrej.vocabulary import Label
+from mlrej.vocabulary import Label, description, words_of
 
 NEW_SAMPLE = 2000
 """This many new items are enough to show which fields they have."""
 _KEYS = ("notation", "uri", "name")
 _KINDS = {"text": "a text", "image": "a picture", "features": "a row of features"}
+
+
+class _Training(NamedTuple):
+    items: Sequence[Item]
+    fair: Mask | None
+    vocabulary: Sequence[Label]
+    new: Sequence[Item]
+    closed: bool
+    by_lot: bool
+    cache: Path | None
 
 
 @dataclass
@@ -51,8 +68,10 @@ class Model:
     kind_ : {"text", "image", "features"}
     fields_ : dict
         For each field of the training items, why it is left out, or "" if it is used.
+    from_names_ : bool
+        Whether it started from the labels' names.
     held_out_ : HeldOut
-        Each training item's scores from a fit without its fold.
+        Each training item's scores from a fit without its fold. Empty with fewer than five.
     decider_ : Decider
     """
 
@@ -69,13 +88,16 @@ class Model:
         measured_by: Sequence[Sequence[str]] | None = None,
         new: Sequence[Item] = (),
         closed: bool = False,
+        answers: Sequence[Answered] = (),
+        edits: Sequence[Answered] = (),
+        by_lot: bool = False,
     ) -> Self:
         """Train on items that people have labelled.
 
         Parameters
         ----------
         items : list of Item
-            At least five, all of one kind.
+            All of one kind. At least five, unless there are a `vocabulary` and `new` items.
         representative : boolean array, optional
             False for items tagged after rejection, which stay out of every estimate.
         progress : callable, optional
@@ -84,7 +106,8 @@ class Model:
             Where a pretrained encoder keeps its embeddings.
         vocabulary : list of Label, optional
             Gives the names of labels that the items know only by URI or notation. Its other
-            labels can be suggested for texts by their names, synonyms and notes.
+            labels can be suggested by their names, synonyms and notes. With few items, the model
+            starts from those, through a pretrained encoder.
         measured_by : list of list of str, optional
             Each item's labels from before they were corrected with a model's help. The model
             learns from the items' own labels, and `held_out_` is judged by these.
@@ -92,6 +115,13 @@ class Model:
             A sample of the items to be labelled. A field that they lack is not learned from.
         closed : bool
             Whether a composed heading must be in the vocabulary.
+        answers : list of (Item, dict), optional
+            Other items, oldest first, each with a person's yes or no to some of its labels.
+        edits : list of (Item, dict), optional
+            The same, for labels that a person picked out as wrong and corrected.
+        by_lot : bool
+            Whether `items` and `new` are one collection, divided by lot. A handful of items then
+            does not make the others look unfamiliar.
 
         Returns
         -------
@@ -99,58 +129,43 @@ class Model:
             This model, fitted.
         """
         presets.check(self.settings)
-        _check_training_items(items)
-        self.kind_: Kind = next((item.kind for item in items if item.kind != "text"), "text")
+        _check_labels(items)
+        kinds = (item.kind for item in items or new if item.kind != "text")
+        self.kind_: Kind = next(kinds, "text")
         self._check_kind(items, "another training item")
         label_sets = [item.labels or () for item in items]
         self.labels_ = sorted(
             {label for labels in (*label_sets, *(measured_by or ())) for label in labels}
         )
         self.n_used_ = len(self.labels_)
-        Y = encode_labels(label_sets, self.labels_)
-        if not self.labels_:
-            raise InputError("None of the training items has a label.")
-
-        self.featuriser_ = presets.featuriser(self.settings, self.kind_, cache)
-        share = 0.8 if self._uses_encoder else 0.15
-        views = self.featuriser_.fit_transform(items, Y, span(progress, 0, share))
-        content = views[0]
-        fields = choose_fields(items, content, Y, new, presets.fields(self.settings))
-        self.record_: RecordFields | None = RecordFields(*fields).fit(items, views)
-        views = self.record_.join(items, views)
         self.heading_words_: HeadingWords | None = None
-        n_learned = None
-        if presets.may_compose(self.settings, self.kind_) and are_compound(self.labels_, Y):
-            n_learned = len(self.labels_)
-            allowed = {label.name for label in vocabulary} if closed else None
-            scorer = self._compose(items, Y, allowed, content.shape[1])
-            Y = encode_labels(label_sets, self.labels_)
-        described = _describe(self.labels_, vocabulary)
-        if self.heading_words_:
-            views.append(self.heading_words_.view(items))
-        else:
-            names = (
-                self._names(words_of(x.name) for x in described) if self.kind_ == "text" else None
-            )
-            scorer = presets.scorer(self.settings, views, Y, vocabulary=described, names=names)
-        hierarchy = Hierarchy().fit(described, Y)
-        calibrator = presets.calibrator(
-            self.settings,
-            hierarchy=hierarchy if hierarchy.broader_.nnz else None,
-            n_learned=n_learned,
-        )
-        self.pipeline_ = Pipeline(self.settings, zero_is_blank=self.kind_ == "image").fit(
-            views, Y, representative, span(progress, share, 1), content, (scorer, calibrator)
-        )
         self.unused_: UnusedLabels | None = None
-        if presets.matches_names(self.settings, self.kind_):
-            self._add_unused(items, described, vocabulary)
-        if measured_by is not None:
+        self.record_: RecordFields | None = None
+        training = _Training(items, representative, vocabulary, new, closed, by_lot, cache)
+        views = self._fit_from_names(training, progress) or self._fit_from_examples(
+            training, progress
+        )
+        self.explainer_ = Explainer().fit(views[0], self._matrix(items)) if items else None
+        for said, picked in ((answers, False), (edits, True)):
+            asked, yes, no = answer_matrices(said, self.labels_)
+            if asked:
+                self.pipeline_.learn(self._views(asked), yes, no, views, picked)
+        if presets.matches_names(self.settings, self.kind_) and not self.from_names_:
+            self._add_unused(items, vocabulary)
+        if measured_by is not None and self.has_estimate:
             truth = encode_labels(measured_by, self.labels_)
             self.pipeline_.held_out_ = replace(self.held_out_, Y=truth)
-        self.explainer_ = Explainer().fit(views[0], Y)
         progress("Trained", 1)
         return self
+
+    @property
+    def from_names_(self) -> bool:
+        return isinstance(self.pipeline_.scorer_, NamedScorer)
+
+    @property
+    def has_estimate(self) -> bool:
+        """Whether there were enough labelled items to hold some out."""
+        return len(self.held_out_.scores) > 0
 
     @property
     def fields_(self) -> dict[str, str]:
@@ -195,6 +210,28 @@ class Model:
         for empty in self.record_.lacking(items).values() if self.record_ else ():
             scores = replace(scores, unfamiliar=empty | scores.unknown)
         return scores
+
+    def revised(self, items: Sequence[Item], answers: Sequence[Answered]) -> Scores:
+        """Score items as if the model had had these answers. It is far quicker than `fit`.
+
+        Parameters
+        ----------
+        items : list of Item
+        answers : list of (Item, dict)
+            As for `fit`. They take the place of the answers that the model has had.
+
+        Returns
+        -------
+        Scores
+        """
+        asked, yes, no = answer_matrices(answers, self.labels_)
+        if not asked or not items:
+            return self.scores(items)
+        before, views = copy(self), self._views(asked)
+        before.pipeline_ = copy(self.pipeline_)
+        before.pipeline_.lessons_ = tuple(each for each in self.pipeline_.lessons_ if each.picked)
+        lessons = Lessons().fit(views, before.scores(asked), yes, no, views)
+        return lessons.revise(before.scores(items), self._views(items))
 
     def lacking(self, items: Sequence[Item]) -> list[str]:
         """Find the fields that the model relies on and that these items mostly lack.
@@ -265,8 +302,8 @@ class Model:
             For each item, the words behind those labels and the most similar training items.
         """
         self._check_kind(items, "each item that this model learned from")
-        if not items:
-            return []
+        if not items or self.explainer_ is None:
+            return [Explanation({n: [] for n in numbers}, []) for numbers in label_numbers]
         # No training item speaks for an unused label.
         n_scored = self.unused_.first if self.unused_ else len(self.labels_)
         scored = [[n for n in numbers if n < n_scored] for numbers in label_numbers]
@@ -289,6 +326,100 @@ class Model:
         model._file = path.name
         return model
 
+    def _fit_from_names(self, training: _Training, progress: Progress) -> Views | None:
+        """Return the items' views, or None if names do not suit or their encoder cannot be had."""
+        items, settings, vocabulary = training.items, self.settings, training.vocabulary
+        only_way = len(items) < MIN_ITEMS
+        if len(items) > presets.FEW_ITEMS or not presets.may_use_names(settings, self.kind_):
+            return None
+        described, unused = _describe(self.labels_, vocabulary), self._unused(vocabulary)
+        labels = [*described, *unused.values()]
+        if not presets.starts_from_names(settings, len(labels), bool(vocabulary), only_way):
+            return None
+        self._check_kind(training.new, "each training item")
+        sample = [*items, *training.new[:NEW_SAMPLE]]
+        if not sample or not any(map(description, labels)):
+            return None
+        named = naming.featuriser(self.kind_, settings.encoder, labels, sample, training.cache)
+        try:
+            collection = named.fit_transform(sample, None, span(progress, 0, 0.8))
+            meanings = naming.meanings(named, labels, span(progress, 0.8, 0.9))
+        except EncoderError:
+            if only_way:
+                raise
+            return None
+        self.featuriser_: Featuriser = named
+        self.labels_ += unused
+        Y, own = self._matrix(items), slice(len(items))
+        content = collection[0][own]
+        if not only_way:
+            self._choose_fields(training, [X[own] for X in collection], Y)
+            collection = self._with_fields(sample, collection)
+        listed = set(vocabulary)
+        scorer = NamedScorer(
+            naming.name_fit(named, labels, meanings, collection),
+            np.array([label in listed for label in labels]),
+            collection,
+            max(shortlist_length(Y) if items else 0, NamedScorer.keep),
+        )
+        views, self.pipeline_ = [X[own] for X in collection], self._pipeline()
+        if only_way:
+            self.pipeline_.fit_unchecked(scorer.fit(views, Y), collection)
+        else:
+            steps = scorer, AsScored()
+            self.pipeline_.fit(views, Y, training.fair, span(progress, 0.9, 1), content, steps)
+            if training.by_lot:
+                self.pipeline_.accustom(collection)
+        return views
+
+    def _fit_from_examples(self, training: _Training, progress: Progress) -> Views:
+        items, vocabulary = training.items, training.vocabulary
+        check_enough(items)
+        if not self.labels_:
+            raise InputError("None of the training items has a label.")
+        Y = self._matrix(items)
+        self.featuriser_ = presets.featuriser(self.settings, self.kind_, training.cache)
+        share = 0.8 if presets.uses_encoder(self.settings, self.kind_) else 0.15
+        views = self.featuriser_.fit_transform(items, Y, span(progress, 0, share))
+        content = views[0]
+        self._choose_fields(training, views, Y)
+        views = self._with_fields(items, views)
+        n_learned = None
+        if presets.may_compose(self.settings, self.kind_) and are_compound(self.labels_, Y):
+            n_learned = len(self.labels_)
+            allowed = {label.name for label in vocabulary} if training.closed else None
+            scorer = self._compose(items, Y, allowed, content.shape[1])
+            Y = self._matrix(items)
+        described = _describe(self.labels_, vocabulary)
+        if self.heading_words_:
+            views.append(self.heading_words_.view(items))
+        else:
+            names = (
+                self._names(words_of(x.name) for x in described) if self.kind_ == "text" else None
+            )
+            scorer = presets.scorer(self.settings, views, Y, vocabulary=described, names=names)
+        hierarchy = Hierarchy().fit(described, Y)
+        calibrator = presets.calibrator(
+            self.settings,
+            hierarchy=hierarchy if hierarchy.broader_.nnz else None,
+            n_learned=n_learned,
+        )
+        self.pipeline_ = self._pipeline().fit(
+            views, Y, training.fair, span(progress, share, 1), content, (scorer, calibrator)
+        )
+        return views
+
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.settings, zero_is_blank=self.kind_ == "image")
+
+    def _matrix(self, items: Sequence[Item]) -> LabelMatrix:
+        return encode_labels([item.labels or () for item in items], self.labels_)
+
+    def _choose_fields(self, training: _Training, views: Views, Y: LabelMatrix) -> None:
+        wanted = presets.fields(self.settings)
+        chosen = choose_fields(training.items, views[0], Y, training.new, wanted)
+        self.record_ = RecordFields(*chosen).fit(training.items, views)
+
     def _compose(
         self, items: Sequence[Item], Y: LabelMatrix, allowed: set[str] | None, text_width: int
     ) -> Scorer:
@@ -301,22 +432,22 @@ class Model:
         words, fields = self.heading_words_.words_.shares_, self.record_.columns(text_width)
         return presets.heading_scorer(self.settings, Y, parts, names, words, fields)
 
-    def _add_unused(
-        self, items: Sequence[Item], described: list[Label], vocabulary: Sequence[Label]
-    ) -> None:
-        """Add the vocabulary's other labels, under the kind of name that the items' labels have."""
-        known = set(described)
-        if not (unused := [label for label in dict.fromkeys(vocabulary) if label not in known]):
-            return
+    def _unused(self, vocabulary: Sequence[Label]) -> dict[str, Label]:
+        """The vocabulary's other labels, under the kind of name that the items' labels have."""
+        described = _describe(self.labels_, vocabulary)
         pairs = list(zip(self.labels_, described, strict=True))[: self.n_used_]
         key = max(_KEYS[::-1], key=lambda key: sum(getattr(x, key) == name for name, x in pairs))
-        taken = set(self.labels_)
-        named = {getattr(label, key) or label.name: label for label in unused}
-        if named := {name: label for name, label in named.items() if name not in taken}:
+        known, taken = set(described), set(self.labels_)
+        named = {getattr(x, key) or x.name: x for x in vocabulary if x not in known}
+        return {name: label for name, label in named.items() if name not in taken}
+
+    def _add_unused(self, items: Sequence[Item], vocabulary: Sequence[Label]) -> None:
+        if vocabulary and (unused := self._unused(vocabulary)):
+            labels = [*_describe(self.labels_, vocabulary), *unused.values()]
             self.unused_ = UnusedLabels(len(self.labels_), self.settings.seed).fit(
-                [*described, *named.values()], items, self.held_out_, self._text_encoder
+                labels, items, self.held_out_, self._text_encoder
             )
-            self.labels_ += named
+            self.labels_ += unused
             self.pipeline_.widen(len(self.labels_))
 
     @property
@@ -324,14 +455,16 @@ class Model:
         return getattr(self.featuriser_, "encoder", None)
 
     def _names(self, names: Iterable[str]) -> Views:
-        return self._record_views([Item("", text=name) for name in names])
+        return self._record_views(as_items(list(names)))
 
     def _views(self, items: Sequence[Item]) -> Views:
         views = self._record_views(items)
         return [*views, self.heading_words_.view(items)] if self.heading_words_ else views
 
     def _record_views(self, items: Sequence[Item]) -> Views:
-        views = self.featuriser_.transform(items)
+        return self._with_fields(items, self.featuriser_.transform(items))
+
+    def _with_fields(self, items: Sequence[Item], views: Views) -> Views:
         return self.record_.join(items, views) if self.record_ else views
 
     @contextmanager
@@ -346,7 +479,7 @@ class Model:
 
     @property
     def _uses_encoder(self) -> bool:
-        return presets.uses_encoder(self.settings, self.kind_)
+        return self.from_names_ or presets.uses_encoder(self.settings, self.kind_)
 
     def _check_kind(self, items: Sequence[Item], what: str) -> None:
         for item in items:
@@ -357,11 +490,15 @@ class Model:
                 )
 
 
-def _check_training_items(items: Sequence[Item]) -> None:
+def check_enough(items: Sequence[Item]) -> None:
+    """Fewer items than this give no estimate."""
     if len(items) < MIN_ITEMS:
         raise InputError(
             f"Training needs at least {MIN_ITEMS} labelled items, and has {len(items)}."
         )
+
+
+def _check_labels(items: Sequence[Item]) -> None:
     for item in items:
         if not item.can_train:
             raise InputError(f"Item {item.id} has no labels given by a person to learn from.")

@@ -9,7 +9,9 @@ from scipy import sparse
 
 from mlrej import presets
 from mlrej.calibration import Calibrator
+from mlrej.calibration.as_scored import AsScored
 from mlrej.calibration.familiarity import Familiarity
+from mlrej.calibration.lessons import Lessons
 from mlrej.errors import InputError
 from mlrej.evaluation.copies import large_copy_groups
 from mlrej.evaluation.folds import assign_folds
@@ -62,6 +64,7 @@ class Pipeline:
             )
         if not Y[usable].nnz:
             raise InputError("None of the training items has a label.")
+        self.lessons_: tuple[Lessons, ...] = ()
         self.scorer_, self.calibrator_ = steps or (
             presets.scorer(self.settings, views, Y),
             presets.calibrator(self.settings),
@@ -80,6 +83,48 @@ class Pipeline:
         progress("Choosing thresholds", 0.95)
         self.decider_ = presets.decider(self.settings).fit(self.held_out_)
         return self
+
+    def fit_unchecked(self, scorer: Scorer, sample: Views) -> Self:
+        """For a fitted scorer with too few labelled items to hold any out.
+
+        The decider is fitted to labels that are drawn from the probabilities of a `sample` of the
+        collection. `held_out_` is empty, so there is no estimate and nothing may be accepted.
+        """
+        self.scorer_, self.calibrator_ = scorer, AsScored()
+        self.lessons_ = ()
+        self.familiarity_: Familiarity | None = None
+        scores = replace(scorer.scores(sample), blank=self._blank(sample))
+        n, Y = len(scores), scores.drawn(self.settings.seed)
+        # Nearly every item has a label, which lets the likeliest one through more easily.
+        is_first, is_empty = np.arange(scores.labels.shape[1]) == 0, np.diff(Y.indptr) == 0
+        Y += scores.select(is_first & is_empty[:, None])
+        folds, fair = np.arange(n) % MIN_ITEMS, np.ones(n, bool)
+        self.decider_ = presets.decider(self.settings).fit(HeldOut(scores, Y, folds, fair))
+        self.held_out_ = HeldOut(scores[:0], Y[:0], folds[:0], fair[:0])
+        return self
+
+    def accustom(self, collection: Views) -> None:
+        """Count as familiar the collection that the training items were drawn from by lot."""
+        assert self.familiarity_
+        scores = self.scores(lambda rows: [X[rows] for X in collection], collection[0].shape[0])
+        known = np.flatnonzero(~self._blank(collection))
+        self.familiarity_.accustom(_rows(collection, known), scores[known])
+        nobody = np.zeros(len(self.held_out_.scores), bool)
+        self.held_out_ = replace(
+            self.held_out_, scores=replace(self.held_out_.scores, unfamiliar=nobody)
+        )
+
+    def learn(
+        self, views: Views, yes: LabelMatrix, no: LabelMatrix, training: Views, picked: bool
+    ) -> None:
+        """Learn from answers about single labels of items other than the `training` items."""
+        scores = self.scores(lambda rows: [X[rows] for X in views], yes.shape[0])
+        lessons = Lessons(picked).fit(views, scores, yes, no, training if picked else views)
+        self.lessons_ += (lessons,)
+        if len(self.held_out_.folds):
+            revised = lessons.revise(self.held_out_.scores, training)
+            self.held_out_ = replace(self.held_out_, scores=revised)
+            self.decider_ = presets.decider(self.settings).fit(self.held_out_)
 
     def widen(self, n_labels: int) -> None:
         """Make room for labels that the scorer does not know, after its own."""
@@ -106,6 +151,8 @@ class Pipeline:
 
     def _score_chunk(self, views: Views) -> Scores:
         scores = self.calibrator_.calibrate(self.scorer_.scores(views))
+        for lessons in self.lessons_:
+            scores = lessons.revise(scores, views)
         blank = self._blank(views)
         if self.familiarity_:  # Models in format 1 have none.
             scores = replace(
@@ -141,7 +188,7 @@ class Pipeline:
 
         progress("Learning how far to trust the scores", 0.8)
         scores = self.calibrator_.fit_out_of_fold(scores, Y, folds)
-        self.familiarity_: Familiarity | None = Familiarity()
+        self.familiarity_ = Familiarity()
         unfamiliar = np.zeros(len(blank), bool)
         unfamiliar[usable] = self.familiarity_.fit_out_of_fold(
             seen, scores[usable], Y[usable], folds[usable]

@@ -27,6 +27,9 @@ _PAPER_SHORTLIST = 256
 _COMPOSED_PLACES = 10
 _MANY_LABELS = 500
 """Up to here, scoring every label is affordable and a little better."""
+FEW_ITEMS = 300
+"""Up to here, starting from the labels' names does better than learning from examples alone."""
+_MOST_NAMES = 5000
 
 
 def check(settings: Settings) -> None:
@@ -42,6 +45,19 @@ def uses_encoder(settings: Settings, kind: Kind) -> bool:
     if settings.encoder:
         return True
     return settings.preset != "paper" if kind == "image" else settings.preset == "best"
+
+
+def may_use_names(settings: Settings, kind: Kind) -> bool:
+    """Whether nothing in the settings stands against starting from the labels' names."""
+    own_way = settings.preset == "paper" or settings.scorer or settings.encoder == "none"
+    return kind != "features" and not own_way
+
+
+def starts_from_names(settings: Settings, n_labels: int, listed: bool, only_way: bool) -> bool:
+    """It needs a download, so `fast` does so only for labels that are `listed` in a vocabulary."""
+    if only_way:
+        return listed
+    return n_labels <= _MOST_NAMES and (listed or settings.preset == "best")
 
 
 def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser:

@@ -116,6 +116,13 @@ class Scores:
         unlisted = 0 if self.unlisted is None else self.unlisted
         return np.asarray(self.probabilities.sum(axis=1, dtype=float) + unlisted)
 
+    def drawn(self, seed: int = 0) -> LabelMatrix:
+        """Labels drawn by their probabilities, to stand in where the true ones are unknown."""
+        assert self.probabilities is not None
+        return self.select(
+            np.random.default_rng(seed).random(self.labels.shape) < self.probabilities
+        )
+
     def hits(self, Y: LabelMatrix) -> Mask:
         """(n, k): which shortlisted labels are set in `Y`."""
         if not self.labels.size:

@@ -21,6 +21,8 @@ from mlrej.reject.time_model import TimeModel
 from mlrej.scores import Decisions, Floats, Ints, LabelMatrix, Mask
 from mlrej.suggestions import renamed
 
+_ENOUGH_TO_SIMULATE, _ENOUGH_TO_RESAMPLE = 300, 100
+
 
 class Division(NamedTuple):
     """How the items that nobody has tagged would divide, at each rate."""
@@ -234,7 +236,11 @@ class TradeOff:
         """Each way of reviewing, simulated on held-out items like those that are left."""
         left = self.order[self._open]
         known = self.held_out.like(self.batch.reliability[left])
-        if len(left):
+        if len(known.decisions) < min(len(left), _ENOUGH_TO_SIMULATE):
+            # So few held-out items would make the choice of mode a matter of chance.
+            own = self.batch[left[:: len(left) // (4 * _ENOUGH_TO_SIMULATE) + 1]]
+            known = replace(known, decisions=own, Y=own.scores.drawn())
+        elif len(left):
             # Held-out items are seldom unfamiliar, so each takes on the marks of its counterpart.
             twins = self.batch[
                 left[np.linspace(0, len(left) - 1, len(known.decisions)).astype(int)]
@@ -276,7 +282,8 @@ class TradeOff:
         """The held-out items, screened as the batch is."""
         screened = self.estimate.screen(self.estimate.decisions, self.min_quality)
         known = replace(self.estimate, decisions=screened).renamed(self.labels)
-        return known.like(self.batch.reliability) if self.remainder else known
+        can_resample = self.remainder and len(known.decisions) >= _ENOUGH_TO_RESAMPLE
+        return known.like(self.batch.reliability) if can_resample else known
 
     @cached_property
     def _candidates(self) -> tuple[Estimate, Decisions]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 _DASHES = re.compile("--(?!-)")
+_NOT_WORDS = re.compile(r"<?(https?|urn):\S+|\w+:\S*\d\S*|[A-Z]?[\d\W]+X?")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _NOT_ACCENTS = {0, 84, 91, 103, 118, 129, 130, 132}
 """The combining classes of letters, and of vowel signs in Telugu, Thai, Lao and Tibetan."""
@@ -31,6 +32,15 @@ class Label:
     note: str = ""
     marc: str = field(default="", compare=False)
     """From an authority record: the subject field's tag and indicators, then its subfields."""
+
+
+def words_of(name: str) -> str:
+    """A label's name, unless it is only a URI or a code."""
+    return "" if _NOT_WORDS.fullmatch(name) else name
+
+
+def description(label: Label) -> str:
+    return ". ".join(filter(None, [words_of(label.name), *label.synonyms, label.note]))
 
 
 def fold(text: str) -> str:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlrej_ui import session
-from mlrej_ui.views import review, training
+from mlrej_ui.views import learning, review
 from mlrej_ui.views.common import heading_row, start_page
 
 project = start_page("Tag")
@@ -11,4 +11,4 @@ review.name_batches(project)
 review.show(project)
 if session.viewer().role == "manager":
     with heading_row(), st.container(key="retrain"):
-        training.retrain_button(project)
+        learning.aside(project)

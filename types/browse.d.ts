@@ -14,6 +14,7 @@ declare namespace Browse {
     order?: string;
     probability_of?: string;
     like?: number;
+    phrase?: string;
   }
 
   interface Tile extends Protocol.Tile {

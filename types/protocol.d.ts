@@ -111,6 +111,8 @@ declare namespace Protocol {
     leased: Key[];
     /** The cards of the leased work that the browser does not hold yet. */
     cards: Card[];
+    /** Newer suggestions for the next few items, by row. */
+    newer?: [number, Suggestion[]][];
     stamp: string;
     /** The vocabulary's version. */
     vocabulary: string;

@@ -11,6 +11,7 @@ from mlrej.scorers.linear.solver import squared
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Scores, Views
 
 _UNFAMILIAR_SHARE = 0.035
+_ODDEST_SHARE = 0.002
 _MARGIN = 0.85
 """An item with this share of the median familiarity is familiar, however alike the others are."""
 _REFERENCE_ROWS = 300
@@ -28,6 +29,11 @@ class Familiarity:
         rare = np.quantile(values, _UNFAMILIAR_SHARE, method="lower")
         self.least_ = float(min(rare, _MARGIN * np.median(values)))
         return values < self.least_
+
+    def accustom(self, views: Views, scores: Scores) -> None:
+        """Take all but the oddest few of these items for familiar."""
+        values = self.gauge_.familiarity(views, scores)
+        self.least_ = min(self.least_, float(np.quantile(values, _ODDEST_SHARE)))
 
     def unfamiliar(self, views: Views, scores: Scores) -> Mask:
         return self.gauge_.familiarity(views, scores) < self.least_

@@ -15,6 +15,8 @@ from mlrej.utils.progress import Progress, silent, span
 
 FIRST_BATCH = 100
 ENOUGH_ITEMS = 50
+ENOUGH_WITH_NAMES = 20
+"""Where the labels' names do well, the first tags are needed mainly for an estimate."""
 ENOUGH_EXAMPLES = 5
 WORTHWHILE_GAIN = 0.01
 """Doubling the tags pays while it is expected to add this much to F."""
@@ -65,7 +67,7 @@ def training_advice(Y: LabelMatrix) -> Advice:
     share = learnable.sum() / max(counts.sum(), 1)
     seen = f"{ENOUGH_EXAMPLES} or more examples"
     if not share or (share < 0.5 and n < 10 * FIRST_BATCH):
-        return Advice(False, f"Keep tagging: most of the labels given do not yet have {seen}.")
+        return Advice(False, f"Tag {ENOUGH_ITEMS} more: most labels do not yet have {seen}.")
     return Advice(True, f"Training is worthwhile: labels with {seen} cover {share:.0%} of the use.")
 
 

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mlrej.collection import Item
-from mlrej.errors import InputError, LimitError
+from mlrej.errors import EmptyError, InputError, LimitError
 from mlrej.formats import boxes
 from mlrej.formats.bundle import file_column, read_bundle
 from mlrej.formats.file_finder import FileFinder
@@ -68,7 +68,7 @@ def read_all(paths: Iterable[Path], reading: Reading) -> Iterator[Item]:
     given = ", ".join(path.name for path in paths[:3]) or "the upload"
     if report.read == read_before:
         why = " ".join(f"{where}: {reason.rstrip('.')}." for where, reason in report.skipped[:3])
-        raise InputError(f"No items were found in {given}. {why}".strip())
+        raise (InputError if why else EmptyError)(f"No items were found in {given}. {why}".strip())
     if kind == "text" and not has_text and not reading.may_lack_text:
         cause = (
             f"Choose the title or text among its columns: {listed(reading.columns)}."

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from mlrej.errors import InputError
+from mlrej.errors import EmptyError, InputError
 from mlrej.formats.registry import READER_OF_SUFFIX, READERS, UNREAD
 from mlrej.formats.source.archives import ZIP, office_content, office_format, open_zip
 from mlrej.formats.source.files import InputFile
@@ -36,7 +36,7 @@ def identify(file: InputFile, is_among_many: bool) -> str:
         raise InputError(f"{file.name} is a ZIP file inside another archive. Unpack it first.")
     text = _as_ascii(head[:_TEXT_START])
     if not text.strip():
-        raise InputError(f"{file.name} is empty.")
+        raise EmptyError(f"{file.name} is empty.")
     for name, reader in READERS.items():
         if any(re.match(reader.signature, start, re.S) for start in (head[:_TEXT_START], text)):
             return name

@@ -31,7 +31,7 @@ _ADDED_FIELDS: dict[str, dict[str, Any]] = {
     "model": {"record_": None, "heading_words_": None, "unused_": None},
     "settings": {"fields": None},
     "scores": {"unlisted": None, "unfamiliar": None, "redundant": None},
-    "pipeline": {"familiarity_": None},
+    "pipeline": {"familiarity_": None, "lessons_": ()},
     "context-calibrator": {"unlisted_": None},
     "platt-by-fold": {"unlisted_": None},
     "expected": {"unlisted_": None, "unlisted_weights_": 0.0},

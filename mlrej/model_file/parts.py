@@ -55,7 +55,7 @@ PARTS = _in("mlrej", "", {
         "preset objective beta scorer thresholds reliability encoder seed fields"),
     "pipeline": (
         "pipeline:Pipeline",
-        "settings zero_is_blank scorer_ calibrator_ familiarity_ held_out_ decider_"),
+        "settings zero_is_blank scorer_ calibrator_ lessons_ familiarity_ held_out_ decider_"),
     "explainer": ("explain:Explainer", "commonest_word_ by_feature_", "centre_ spread_"),
     "scores": (
         "scores:Scores",
@@ -74,6 +74,9 @@ PARTS = _in("mlrej", "", {
     "field": ("fields.field:Field", "name role weight weighting_ filled_"),
     "text-encoder": ("encoders.encoder:TextEncoder", f"{_ENCODER} size"),
     "image-encoder": ("encoders.encoder:ImageEncoder", f"{_ENCODER} size"),
+    "picture-encoder": ("encoders.encoder:PictureEncoder", f"{_ENCODER} size"),
+    "named-texts": ("named:NamedTexts", f"{_WORDS} name_words"),
+    "named-pictures": ("named:NamedPictures", "looks pictures"),
     "colour-texture": ("pictures:ColourTexture", "side grid directions"),
     "given": ("given:GivenFeatures", "rescale width_ columns_ sparse_", "median_ means_"),
 }) | _in("mlrej.scorers", "", {
@@ -96,6 +99,15 @@ PARTS = _in("mlrej", "", {
     "heading-usage": (
         "headings.usage:Usage",
         "uses_ main_uses_ tail_uses_ allowed_ suits_ forms_ votes_ value_uses_"),
+    "named": (
+        "named.scorer:NamedScorer",
+        "names listed keep known_ novelty_ name_weights_ likeness_ weights_ uses_ expected_ "
+        "blend_"),
+    "name-fit": (
+        "named.names:NameFit",
+        "meanings shares first_names weights likeness_ scales_ rival_ intercept_ company_ "
+        "usual_cosines_"),
+    "likeness": ("corrections:Likeness", "centres_ columns_"),
     "kernel-ridge": (
         "kernel.kernel_ridge:KernelRidge",
         "max_rows keep seed kernels_ ridge_ landmarks_ weights_"),
@@ -107,6 +119,8 @@ PARTS = _in("mlrej", "", {
     "platt": ("platt:Platt", _PLATT),
     "platt-by-fold": ("platt_by_fold:PlattByFold", f"{_PLATT} unlisted_"),
     "context-calibrator": ("context:ContextCalibrator", "seed network_ context_ unlisted_"),
+    "as-scored": ("as_scored:AsScored", ""),
+    "lessons": ("lessons:Lessons", "picked likeness_ weights_ trust_"),
     "unlisted-count": ("unlisted:UnlistedCount", "low_ high_ slopes_ intercept_ most_"),
     "familiarity": ("familiarity:Familiarity", "gauge_ least_"),
     "term-use": ("familiarity:TermUse", "use_ short"),

@@ -160,8 +160,11 @@ def _hybrid(outlook: Outlook, seconds: float) -> Plan:
         step_up = outlook.tag_seconds - np.bincount(items[questions], cost[questions], n)
         steps = _falling(np.append(value[questions], np.maximum(whole_value, 0)))
         costs = np.append(cost[questions], step_up)
-        # Items that may not be accepted come first.
-        later = outlook.decisions.acceptable[np.append(items[questions], np.arange(n))[steps]]
+        # Each item that may not be accepted gets its best step first, so that none is left over.
+        owners = np.append(items[questions], np.arange(n))[steps]
+        later = np.ones(len(steps), bool)
+        later[np.unique(owners, return_index=True)[1]] = False
+        later |= outlook.decisions.acceptable[owners]
         steps = np.append(steps[~later], steps[later])
         steps = steps[costs[steps] <= seconds]
         steps = steps[: _affordable(costs[steps], seconds)]

@@ -1,6 +1,5 @@
 """How well items match labels, judged without any item's use of those labels."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -14,23 +13,13 @@ from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import best_columns, stacked
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores
-from mlrej.vocabulary import Label
+from mlrej.vocabulary import Label, words_of
 
-_NOT_WORDS = re.compile(r"<?(https?|urn):\S+|\w+:\S*\d\S*|[A-Z]?[\d\W]+X?")
 _BY_NAME, _BY_OTHERS = 12, 4
 """How many candidates come from names, and from each other kind of evidence."""
 _LISTED = 300
 _MENTION = 0.6
 """An item mentions a label if it has this share of one of its names."""
-
-
-def words_of(name: str) -> str:
-    """A label's name, unless it is only a URI or a code."""
-    return "" if _NOT_WORDS.fullmatch(name) else name
-
-
-def description(label: Label) -> str:
-    return ". ".join(filter(None, [words_of(label.name), *label.synonyms, label.note]))
 
 
 class Reading(NamedTuple):

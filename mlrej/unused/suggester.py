@@ -13,8 +13,8 @@ from mlrej.features import Featuriser
 from mlrej.metrics import examples
 from mlrej.scorers.shortlists import reordered
 from mlrej.scores import Floats, HeldOut, Ints, Scores, Views
-from mlrej.unused.matching import Matching, Reading, description
-from mlrej.vocabulary import Label
+from mlrej.unused.matching import Matching, Reading
+from mlrej.vocabulary import Label, description
 
 _MOST_ITEMS = 12_000
 _CHUNK = 1024

@@ -29,6 +29,14 @@ export class Filters {
       "aria-label": "Search",
       oninput: () => this.set({ words: this.searchBox.value }),
     });
+    /** @type {HTMLInputElement} */
+    this.phraseBox = h("input", {
+      type: "search",
+      placeholder: "Describe a photo, such as “boats at dusk”",
+      "aria-label": "Find photos by an English phrase",
+      enterkeyhint: "search",
+      onchange: () => this.#findPhrase(),
+    });
     this.labelBox = h("input", {
       type: "search",
       placeholder: "Find a label",
@@ -165,7 +173,7 @@ export class Filters {
   }
 
   #drawOrders() {
-    const { order = "import", label, probability_of, like } = this.query;
+    const { order = "import", label, probability_of, like, phrase } = this.query;
     const options = Object.entries(ORDERS).map(([value, text]) =>
       h("option", { value, selected: value === order }, text),
     );
@@ -175,8 +183,17 @@ export class Filters {
       const attributes = { value: "probability", "data-label": name, selected };
       options.push(h("option", attributes, `Likeliest “${name}” first`));
     }
+    if (phrase) {
+      const attributes = { value: "phrase", selected: order === "phrase" };
+      options.push(h("option", attributes, `Most like “${phrase}”`));
+    }
     const likeness = { value: "likeness", selected: order === "likeness" };
     fill(this.order, options, like ? h("option", likeness, `Most like “${this.#likeName}”`) : null);
+  }
+
+  #findPhrase() {
+    const phrase = this.phraseBox.value.trim();
+    this.set({ phrase, order: phrase ? "phrase" : "import" });
   }
 
   #chooseOrder() {

@@ -72,12 +72,13 @@ export class Gallery {
     this.undoButton = button("Undo", "Ctrl Z", () => this.undo(), { disabled: true });
     this.dialog = new Dialog(() => this.focus());
     const help = button("Keys", "?", () => this.#showHelp(), { class: "keys-button" });
-    const { searchBox, order, opener } = this.filters;
+    const { searchBox, phraseBox, order, opener } = this.filters;
+    const phrase = kind === "image" ? phraseBox : null;
     const actionBar = h("div", { class: "bar actions" }, this.selectAll, this.actions);
     this.element = h(
       "div",
       { class: "review gallery" },
-      h("div", { class: "bar top" }, searchBox, opener, this.total, this.progress, order),
+      h("div", { class: "bar top" }, searchBox, opener, phrase, this.total, this.progress, order),
       h("div", { class: "body" }, this.filters.element, this.grid.element),
       h("div", { class: "below" }, actionBar, h("div", { class: "bar" }, this.message, this.undoButton, help)),
       this.dialog.element,
@@ -250,14 +251,16 @@ export class Gallery {
     if (this.#preparing) return;
     this.#preparing = true;
     while (ready < 1 && !this.#listening.signal.aborted) {
-      setText(this.progress, `Preparing the search: ${Math.floor(100 * ready)}%`);
+      const fetching = !ready && this.filters.query.order === "phrase";
+      const step = fetching ? "first a model is downloaded (800 MB)" : `${Math.floor(100 * ready)}%`;
+      setText(this.progress, `Preparing the search: ${step}`);
       ready = (await this.ask({ kind: "prepare", query: this.filters.query })) ?? NaN;
     }
     this.#preparing = false;
     if (Number.isNaN(ready)) return;
     setText(this.progress, "");
     const { words, order } = this.filters.query;
-    if (!words && order !== "likeness") return;
+    if (!words && order !== "likeness" && order !== "phrase") return;
     // A list that the user is working on must not change under her.
     if (this.grid.selected || this.editor.dialog.open) this.say("Search again to find more items.");
     else this.search();

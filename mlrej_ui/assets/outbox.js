@@ -33,6 +33,7 @@ import { randomId } from "./random-id.js";
  * The open view's work. Its request for cards goes out in the same message as the operations.
  * @typedef {{
  *   address: string,
+ *   awaitsSuggestions: boolean,
  *   request(): Protocol.LeaseRequest,
  *   receive(lease: Protocol.Lease): void,
  * }} OpenWork
@@ -163,7 +164,7 @@ class Outbox extends EventTarget {
       const retrySoon = [...this.failures.values()].some(
         ({ status }) => status === OFFLINE || status >= 500,
       );
-      const delay = retrySoon ? RETRY_MS : POLL_MS;
+      const delay = retrySoon || this.work?.awaitsSuggestions ? RETRY_MS : POLL_MS;
       this.#timer = setTimeout(() => this.send({ loadStored: true }), delay);
     }
   }

@@ -8,6 +8,7 @@ import { outbox } from "./outbox.js";
  * @property {Protocol.Suggestion[]} [suggestions]
  * @property {[string, boolean][]} [answers]
  * @property {string} [purpose]
+ * @property {unknown} [why]
  * @property {{ touched: boolean }} [draft] `touched` once the user has begun editing.
  */
 
@@ -101,8 +102,30 @@ export class Work {
       .filter((key) => !unsentKeys.has(key))
       .flatMap((key) => byKey.get(key) ?? []);
     this.cards = [...reopened, ...leased];
+    this.#updateSuggestions(new Map(lease.newer));
     this.lease = lease;
     this.onLease(lease, shown ? this.#keepFirst(shown) : null);
+  }
+
+  /**
+   * A card that has been shown keeps its suggestions, unless it had none and is untouched.
+   * @param {Map<Protocol.Key | undefined, Protocol.Suggestion[]>} newer
+   */
+  #updateSuggestions(newer) {
+    for (const card of this.cards) {
+      const suggestions = newer.get(card.key);
+      const wasRead = card.draft && (card.draft.touched || card.suggestions?.length);
+      if (!suggestions?.length || wasRead) continue;
+      card.suggestions = suggestions;
+      delete card.draft;
+      delete card.why;
+    }
+  }
+
+  /** Whether the item on the screen may get its first suggestions at any moment. */
+  get awaitsSuggestions() {
+    const card = this.cards.at(0);
+    return card?.purpose === "first" && !card.suggestions?.length;
   }
 
   /** Drop the cards that another tab has finished, without waiting for the server. */

@@ -35,7 +35,7 @@ def evaluate(train: Path, test: Path | None, as_json: bool, **given: Any) -> Non
     """Print F against the share rejected: measured on TEST, or else estimated from TRAIN."""
     from mlrej.estimate import Estimate
     from mlrej.metrics import quality
-    from mlrej.model import NEW_SAMPLE
+    from mlrej.model import NEW_SAMPLE, check_enough
     from mlrej.reject.modes import simulate
     from mlrej.reject.time_model import TimeModel
     from mlrej.scores import encode_labels
@@ -45,6 +45,8 @@ def evaluate(train: Path, test: Path | None, as_json: bool, **given: Any) -> Non
     run = Run(given)
     objective, beta = run.settings.objective, run.settings.beta
     training, items = run.read_labelled(train), test and run.read_labelled(test)
+    if not items:
+        check_enough(training)
     model = run.train(training, items[:NEW_SAMPLE] if items else [])
     if items:
         Y = encode_labels([item.labels or () for item in items], model.labels_, extend=True)

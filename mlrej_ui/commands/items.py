@@ -45,9 +45,11 @@ def _filters(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command("find")
 @_filters
+@click.option("--showing", "phrase", help="List first the photos that this English phrase fits.")
 def find_items(name: str, home: Path | None, **filters: Any) -> None:
     """Print the ID, status, labels and title of each item that matches."""
     found = find(home, name)
+    filters["order"] = filters["phrase"] and "phrase"
     for result in found.results(_matching(found, filters)):
         labels = "|".join(each.label for each in result.labels)
         cells = result.item.id, result.status, labels, result.item.title

@@ -97,7 +97,7 @@ vocabulary_options = _together(
         "--vocabulary",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         metavar="FILE",
-        help="Labels that may be suggested though no item has them.",
+        help="Labels that may be suggested though no item has them. TRAIN then needs no labels.",
     ),
     click.option("--closed", is_flag=True, help="Compose no heading that the vocabulary lacks."),
 )

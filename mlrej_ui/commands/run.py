@@ -1,6 +1,7 @@
 """What `label` and `evaluate` share: training on a file, and choosing the review."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 
 from mlrej import formats, presets
 from mlrej.collection import Item
-from mlrej.errors import InputError
+from mlrej.errors import EmptyError, InputError
 from mlrej.estimate import Estimate
 from mlrej.external_scores import ExternalScores, check_distinct
 from mlrej.formats import ReadOptions, Report
 from mlrej.formats.score_matrix import read_score_matrix, some_of
 from mlrej.model import Model
+from mlrej.pipeline import MIN_ITEMS
 from mlrej.reject.plans import Mode, Plan
 from mlrej.settings import DEFAULT_R_MAX, Settings
 from mlrej.trade_off import Claim, TradeOff
@@ -70,8 +72,10 @@ class Run:
         return items
 
     def read_labelled(self, path: Path) -> list[Item]:
-        items = [item for item in self.read(path) if item.can_train]
-        if not items:
+        items, may_be_none = [], self._vocabulary and not self.reports
+        with suppress(EmptyError) if may_be_none else nullcontext():
+            items = [item for item in self.read(path) if item.can_train]
+        if not items and not may_be_none:
             raise InputError(
                 f"{path.name} has no items labelled by people. "
                 "If it has a label column, name it with --label-column."
@@ -96,6 +100,13 @@ class Run:
             self.model = Model(self.settings).fit(
                 items, progress=show, vocabulary=vocabulary, new=new, closed=self._closed
             )
+        if not self.model.has_estimate:
+            self.remarks.append(
+                f"With fewer than {MIN_ITEMS} labelled items the quality cannot be estimated, so "
+                "nothing is accepted. The suggestions come from the labels' names."
+            )
+        elif self.model.from_names_:
+            self.remarks.append("With so few labelled items, the labels' names count too.")
         if used := [name for name, objection in self.model.fields_.items() if not objection]:
             self.remarks.append(f"The model also reads: {', '.join(used)}.")
         if lacking := self.model.lacking(new):

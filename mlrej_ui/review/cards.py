@@ -8,6 +8,7 @@ from mlrej.collection import Item
 from mlrej.formats import description
 from mlrej.project import Project
 from mlrej.project.tags import GivenAnswer, Question, Screen, Tag
+from mlrej.project.workflows.guessing import guesses
 from mlrej.project.workflows.scored_batch import Suggested, answers_and_edits, applied
 from mlrej.project.workflows.showing import Shown, shown
 from mlrej.suggestions import Suggestion
@@ -30,28 +31,44 @@ def cards(project: Project, rows: Sequence[int]) -> list[Card]:
     found = []
     for row, content in zip(rows, contents(project, rows, _OPENING), strict=True):
         model, labels = suggested.get(row, (None, []))
-        ranked = [(each.label, round(each.probability, 3), each.likely) for each in labels]
         answered = [(label, each.yes) for label, each in answers.get(row, {}).items()]
-        guidance = {"model": model, "suggestions": ranked, "answers": answered}
+        guidance = {"model": model, "suggestions": _ranked(labels), "answers": answered}
         found.append(content | guidance)
     return found
 
 
-def suggestions(project: Project, rows: Sequence[int]) -> dict[int, tuple[int, list[Suggestion]]]:
+def newer_suggestions(project: Project, rows: Sequence[int]) -> list[tuple[int, list[Any]]]:
+    """For cards that the browser holds already: what has been learned from the latest tags."""
+    return [(row, _ranked(_listed(own))) for row, own in guesses(project, rows).items()]
+
+
+def suggestions(
+    project: Project, rows: Sequence[int]
+) -> dict[int, tuple[int | None, list[Suggestion]]]:
     """The model and its suggestions for each row, leaving out those that are tagged blind."""
-    blind, found = project.queue.blind(rows), {}
+    blind = project.queue.blind(rows)
+    found: dict[int, tuple[int | None, list[Suggestion]]] = {}
     for batch, some in project.batches.of_rows([row for row in rows if row not in blind]).items():
         if batch.cut:
             for row, suggested in applied(project, batch).suggestions(some, SUGGESTIONS).items():
                 found[row] = batch.cut.model, _worth_showing(suggested)
+    for row, own in guesses(project, rows).items():
+        found[row] = found.get(row, (None,))[0], _listed(own)
     return found
 
 
 def _worth_showing(suggested: Suggested) -> list[Suggestion]:
     """The chosen labels first. Where the model is lost, what it gives 0% is mere filling."""
-    least = 0 if suggested.acceptable else _LEAST_PROBABILITY
-    kept = [each for each in suggested.labels if each.likely or each.probability >= least]
+    return _listed(suggested.labels, 0 if suggested.acceptable else _LEAST_PROBABILITY)
+
+
+def _listed(labels: list[Suggestion], least: float = _LEAST_PROBABILITY) -> list[Suggestion]:
+    kept = [each for each in labels if each.likely or each.probability >= least]
     return sorted(kept, key=lambda each: not each.likely)
+
+
+def _ranked(labels: list[Suggestion]) -> list[tuple[str, float, bool]]:
+    return [(each.label, round(each.probability, 3), each.likely) for each in labels]
 
 
 def contents(project: Project, rows: Sequence[int], length: int | None = None) -> list[Card]:

@@ -5,6 +5,7 @@ list, so a bulk edit acts on what was found, whatever has happened since.
 """
 
 import threading
+import time
 from secrets import token_hex
 from typing import Annotated, Any, Literal
 
@@ -22,6 +23,7 @@ from mlrej_ui.review import cards
 from mlrej_ui.review.operations import Id, Number
 
 TILES_AT_ONCE = 60
+_SECONDS_BETWEEN_LOOKS = 0.5
 _KEPT_ROWS, _KEPT_LISTS = 30_000_000, 500
 Place = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -74,6 +76,8 @@ def answer(project: Project, request: Request, person: str) -> object:
     match request:
         case Search():
             return _search(project, request)
+        case Prepare(query) if query.order == "phrase":
+            return _wait_for_descriptions(project, query)
         case Prepare(query):
             return finding.prepare(project, query)
         case Tiles(token, start):
@@ -93,6 +97,20 @@ def selected(project: Project, selection: Selection) -> list[int]:
     for start, end in selection.ranges:
         chosen[start:end] = True
     return [int(row) for row in rows[chosen]]
+
+
+def _wait_for_descriptions(project: Project, query: finding.Query) -> float:
+    """A job describes the photos, since it may begin with a long download."""
+    job = project.job("describe")
+    state = job.state()
+    if state.status == "failed":
+        job.forget()
+        offline = "Finding photos by a phrase needs a model that could not be downloaded."
+        raise ProjectError(offline if state.error == "EncoderError" else state.message)
+    if state.status != "running" and finding.readiness(project, query) < 1:
+        job.start("describe_photos")
+    time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return finding.readiness(project, query)
 
 
 def _search(project: Project, request: Search) -> dict[str, Any]:

@@ -6,13 +6,15 @@ from msgspec import Meta, Struct
 
 from mlrej.errors import MlrejError
 from mlrej.project import Project, StorageError
-from mlrej_ui.review.cards import cards, screen_card
+from mlrej_ui.review.cards import cards, newer_suggestions, screen_card
 from mlrej_ui.review.operations import Number, UnseenWorkError, carry_out, understood
 
 # Alone, a deep buffer carries the work through a restart of the server. In a team it would keep
 # the last items from the others.
 _ITEMS_ALONE, _ITEMS_IN_TEAM = 250, 6
 _SCREENS_ALONE, _SCREENS_IN_TEAM = 8, 2
+_UPDATED = 12
+"""This many of the items ahead get the newest suggestions with each answer."""
 _MOST = Meta(max_length=1000)
 # Not one union: msgspec 0.23 crashes on a bounded number joined with a fixed tuple.
 _ROWS, _SCREENS = tuple[Number, ...], tuple[tuple[str, tuple[Number, ...]], ...]
@@ -69,6 +71,7 @@ def sync(project: Project, message: Message, person: str) -> dict[str, Any]:
     try:
         if message.want == "items":
             answer["leased"] = [each.item for each in items]
+            answer["newer"] = newer_suggestions(project, answer["leased"][:_UPDATED])
             new = [each for each in items if each.item not in known]
             answer["cards"] = [
                 card | {"key": each.item, "purpose": each.purpose}

@@ -16,7 +16,7 @@ def why(project: Project, row: int) -> dict[str, Any]:
     number, suggested = suggestions(project, [row]).get(row, (None, []))
     if number is None:
         return {"words": [], "similar": []}
-    columns = {each.label: each.column for each in suggested}
+    columns = {each.label: each.column for each in suggested if each.column >= 0}
     return explanation(project, project.models.info(number), row, columns)
 
 

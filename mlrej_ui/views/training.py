@@ -5,16 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from mlrej.errors import ProjectError
 from mlrej.project import Project
-from mlrej.project.workflows.training_items import start_first_batch, training_advice
 from mlrej.reject import MEASURES
 from mlrej.scorers import SCORERS
 from mlrej.settings import Settings
 from mlrej.thresholds import RULES
 from mlrej.utils.words import count
 from mlrej_ui import session
-from mlrej_ui.views.common import follow, go_button, notice, reporting_errors
+from mlrej_ui.views.common import follow, notice, reporting_errors
 
 _PRESETS = {
     "fast": "Fast: right for most collections",
@@ -33,8 +31,10 @@ def progress(project: Project) -> bool:
     first_model = project.models.in_use is None
     state = follow(
         project.job("train"),
-        *("train", "train_on_main_terms", "learning_curve"),
-        when_done=lambda: session.go("trade_off") if first_model else None,
+        *("train", "train_on_main_terms", "learning_curve", "find_groups"),
+        when_done=lambda: (
+            session.go("trade_off") if first_model and project.models.in_use else None
+        ),
     )
     if state.status == "running":
         st.caption("You can leave this page or close the browser: training goes on.")
@@ -53,54 +53,6 @@ def controls(project: Project) -> None:
         with button, reporting_errors():
             start(project, settings)
             st.rerun()
-
-
-def from_nothing(project: Project) -> None:
-    notice(f"There is too little to learn from yet. {training_advice(project).reason}")
-    if not project.labels.all():
-        st.write("Start by listing the labels that you want to use.")
-        go_button("List the labels", "labels")
-    elif project.queue.count().waiting:
-        go_button("Go on tagging", "tag")
-    elif st.button("Tag a first batch", type="primary", help="mlrej picks the items."):
-        if start_first_batch(project):
-            session.go("tag")
-        notice("Every item has been tagged. Add more on the Collection page.")
-    if project.items.counts().labelled + project.items.counts().tagged:
-        with st.expander("Train anyway"):
-            if st.button("Train"):
-                start(project, Settings())
-                st.rerun()
-
-
-@st.fragment(run_every=2)
-def retrain_button(project: Project) -> None:
-    """For the Tag page. It never reruns the page, so tagging is not disturbed."""
-    if project.models.in_use is None:
-        return
-    state, newest = project.job("train").state(), project.models.newest()
-    if state.status == "running" and state.task == "train":
-        st.progress(min(state.done, 1.0), "Retraining. Go on tagging.")
-    elif newest != project.models.in_use and project.tags.last - newest.last_tag < 50:
-        go_button("A new model is ready: see what it would change", "train", primary=False)
-    elif (
-        project.tags.last > newest.last_tag
-        and not project.models.required().source
-        and _teaching(project)
-    ):
-        if state.status == "failed" and state.task == "train":
-            notice(state.message, "error")
-        settings, busy = project.models.required().settings, state.status == "running"
-        if st.button("Retrain with the new tags", disabled=busy) and not busy:
-            try:
-                start(project, settings)
-            except ProjectError as error:
-                # A notice would go with the fragment's next run, before it is read.
-                st.toast(str(error), duration="long")
-
-
-def _teaching(project: Project) -> bool:
-    return any(batch.cut and not batch.test for batch in project.batches.all())
 
 
 def _last_settings(project: Project) -> Settings:
@@ -132,8 +84,8 @@ def _options(project: Project) -> Settings:
                 "Beta", 0.1, 10.0, min(max(float(last.beta), 0.1), 10.0), 0.25,
                 help="Above 1, a missing label is worse than a wrong one.",
             )  # fmt: skip
-            built_in = project.items.kind == "image" and st.checkbox(
-                "Built-in picture features: no download, lower quality", last.encoder == "none"
+            built_in = project.items.kind != "features" and st.checkbox(
+                "Built-in features only: no download, lower quality", last.encoder == "none"
             )
         with right:
             scorer = method("Scorer", SCORERS, last.scorer)

@@ -155,7 +155,7 @@ def test_starting_from_a_list_of_labels(page, server, home, tmp_path):
     click(page, "Tag a first batch")
     page.get_by_text("First batch:").wait_for()
     project = home.open(page.url.split("project=")[1])
-    assert (len(project.labels.all()), project.queue.count().waiting) == (5, 100)
+    assert (len(project.labels.all()), project.queue.count().waiting) == (5, 20)
 
 
 def test_a_failed_download_offers_the_built_in_features(page, tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ def test_the_record_its_raw_form_and_its_link(page, server, home, tmp_path):
     (tmp_path / "a.mrc").write_bytes(book.as_marc())
     project = home.create("Records")
     project.import_files([tmp_path / "a.mrc"])
-    start_first_batch(project)
+    start_first_batch(project, 100)
     open_tag_page(page, server, project)
     expect(page.locator(".record dd")).to_contain_text(["_stcore/health", "<b>Li</b>", "Drinks"])
     assert_accessible(page)
@@ -34,7 +34,7 @@ def test_subdivisions_by_keyboard(page, server, home):
     project = home.create("Headings")
     add(project, corpus.records(3, labelled=False))
     project.labels.add(map(Label, ["Flood, 2020-", "Ohio--Fiction", "Ohio--History"]))
-    start_first_batch(project)
+    start_first_batch(project, 100)
     open_tag_page(page, server, project)
 
     def choose(keys, typed, first):

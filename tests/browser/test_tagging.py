@@ -229,7 +229,7 @@ def test_users_text_stays_text_in_the_dark_theme(page, server, home):
     project.labels.add(
         [Label(MARKUP, synonyms=("alias " + MARKUP,), broader=(MARKUP,), note=MARKUP)]
     )
-    start_first_batch(project)
+    start_first_batch(project, 100)
     page.set_viewport_size(LAPTOP)
     page.emulate_media(color_scheme="dark")
     open_tag_page(page, server, project)
@@ -249,7 +249,7 @@ def test_users_text_stays_text_in_the_dark_theme(page, server, home):
 
 def test_a_picture_is_shown_and_zooms(page, server, home):
     project = with_pictures(home, 2)
-    start_first_batch(project)
+    start_first_batch(project, 100)
     page.set_viewport_size(LAPTOP)
     open_tag_page(page, server, project)
     picture = page.locator(".zoom img").first
@@ -275,7 +275,7 @@ def test_a_row_of_features_shows_its_id_and_other_columns(page, server, home):
     table.write_text("id,site,x,y\n0012345678,NA,0.5,1.5\n")
     project.import_files([table], ReadOptions(text_columns=(), feature_columns=("x", "y")))
     project.labels.add(map(Label, corpus.LABELS))
-    start_first_batch(project)
+    start_first_batch(project, 100)
     open_tag_page(page, server, project)
     expect(page.locator(".features-item h2")).to_have_text("Item 0012345678")
     expect(page.locator(".item dl div").first).to_have_text("siteNA")

@@ -143,7 +143,7 @@ def test_undo_keeps_the_digits_and_takes_back_skips_and_mistyped_labels(page, se
     project = home.create("First batch")
     add(project, corpus.records(20, labelled=False))
     project.labels.add(map(Label, ["birds", "coins", "drama"]))
-    start_first_batch(project)
+    start_first_batch(project, 100)
     rows = queued(project)
     open_tag_page(page, server, project)
     expect(page.locator(".rows .name")).to_have_count(3)

@@ -80,7 +80,7 @@ def test_trade_off_and_compare_agree_after_a_merge(cut):
 def test_a_collection_that_was_tagged_in_full_is_ready_to_export(tmp_path):
     project = Project.create(tmp_path / "small", "Small")
     add(project, corpus.records(80, seed=1, labelled=False))
-    start_first_batch(project)
+    start_first_batch(project, 100)
     work(project)
     assert next_step(project) == "export"
     project.train()

@@ -153,10 +153,10 @@ def test_starting_from_nothing(tmp_path):
     project = Project.create(tmp_path / "empty", "From nothing")
     add(project, corpus.records(NEW, seed=1, labelled=False))
     assert not training_advice(project).worthwhile
-    assert start_first_batch(project) == len(work(project)) == 100
+    assert start_first_batch(project) == len(work(project)) == 50
     assert training_advice(project).worthwhile
     scored = ScoredBatch(project, batch(project), project.train(), "micro", 0.5)
-    assert (len(scored.rows), len(scored.estimate.decisions)) == (100, 100)
+    assert (len(scored.rows), len(scored.estimate.decisions)) == (150, 50)
     assert not scored.stored.remainder
 
 

@@ -18,6 +18,7 @@ from mlrej.features.encoders.cache import EmbeddingCache
 from mlrej.features.encoders.encoder import ImageEncoder, TextEncoder
 from mlrej.features.encoders.language import is_english
 from mlrej.features.encoders.networks import Bert, Dinov2
+from mlrej.features.encoders.siglip import Phrases, Pictures
 from mlrej.utils.progress import silent
 
 SENTENCE = "Wheat prices rose after a dry summer."
@@ -41,8 +42,8 @@ def minilm():
     return fetched(hub.ENGLISH, "tokenizer.json")
 
 
-def chequers(size=30):
-    y, x = np.mgrid[:210, :210]
+def chequers(size=30, side=210):
+    y, x = np.mgrid[:side, :side]
     pixels, file = np.dstack([x, y, (x // size + y // size) % 2 * 255]), io.BytesIO()
     Image.fromarray(pixels.astype(np.uint8)).save(file, "PNG")
     return file.getvalue()
@@ -54,6 +55,18 @@ def test_dinov2_matches_transformers(dinov2):
     assert exact[:4] * 2**0.5 == pytest.approx([-0.02667, 0.03616, -0.02973, -0.04133], abs=3e-5)
     assert exact[384:387] * 2**0.5 == pytest.approx([-0.01421, 0.03342, -0.04035], abs=3e-5)
     assert exact @ Dinov2(dinov2, 15)(chequers()) / 2 > 0.98
+
+
+def test_siglip_matches_transformers():
+    folder, phrase = (
+        fetched(hub.PICTURES_AND_PHRASES, "tokenizer.json"),
+        b"Boats at dusk, in a harbour.",
+    )
+    picture = Pictures(folder, 14, quantise=False)(chequers(side=224))
+    assert picture[:4] == pytest.approx([0.01123, -0.00662, 0.00981, -0.00398], abs=3e-5)
+    words = Phrases(folder, 64, quantise=False)(phrase)
+    assert words[:4] == pytest.approx([0.03478, 0.02181, 0.00021, 0.024], abs=3e-5)
+    assert words @ Phrases(folder, 64)(phrase) > 0.95
 
 
 def test_minilm_matches_transformers(minilm, tmp_path):

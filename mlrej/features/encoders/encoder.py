@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import InitVar, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 from platformdirs import user_cache_path
 
-from mlrej.collection import Item, chunks
+from mlrej.collection import Item, Photo, chunks
 from mlrej.errors import EncoderError
 from mlrej.features.encoders import hub
 from mlrej.features.encoders.cache import EmbeddingCache, caches_in
@@ -49,9 +50,15 @@ class Encoder:
     _n_views: ClassVar[int] = 1
     _n_tokens: ClassVar[int] = 1
     """How many token vectors a view joins."""
+    _part: ClassVar[str] = ""
+    """Where the configuration gives the width, if the files hold two networks."""
 
     def __post_init__(self, cache: Path | None) -> None:
         self._cache = cache
+
+    @property
+    def cache_folder(self) -> Path | None:
+        return getattr(self, "_cache", None)  # A loaded encoder has none.
 
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix | None = None, progress: Progress = silent
@@ -68,11 +75,12 @@ class Encoder:
 
         folder = hub.encoder_folder(self.name_, self._files, span(progress, 0, 0.1))
         self._check_unchanged(folder)
-        home = getattr(self, "_cache", None) or _default_cache()
+        home = self.cache_folder or _default_cache()
         # The same weights give other vectors at another size.
         ending = "" if self.size == type(self).size else f"-{self.size}"
         cache = EmbeddingCache(home / f"{self.fingerprint_}{ending}.sqlite")
-        views = np.zeros((self._n_views, len(items), self._n_tokens * _width(folder)), np.float32)
+        width = self._n_tokens * _width(folder, self._part)
+        views = np.zeros((self._n_views, len(items), width), np.float32)
         with ThreadPoolExecutor(cpu_count()) as pool:
             for rows in chunks(range(len(items)), _CHUNK):
                 progress(self._step, 0.1 + 0.9 * rows[0] / len(items))
@@ -86,7 +94,7 @@ class Encoder:
         self, items: list[Item], folder: Path, cache: EmbeddingCache, pool: ThreadPoolExecutor
     ) -> list[bytes | None]:
         # Contents are read again when needed, since a chunk of large scans would fill the memory.
-        keys = [_key(self._content(item)) for item in items]
+        keys = [self._key_of(item) for item in items]
         known = cache.get(keys)
         if new := {key: item for key, item in zip(keys, items, strict=True) if key not in known}:
             network = _network(self._load, folder, self.size, self.fingerprint_)
@@ -100,6 +108,12 @@ class Encoder:
             cache.put(fresh)
             known |= fresh
         return [known.get(key) for key in keys]
+
+    def _key_of(self, item: Item) -> bytes:
+        if item.photo and self._content is photo_bytes:
+            with suppress(OSError):
+                return _photo_key(item.photo, item.photo.path.stat().st_mtime_ns)
+        return _key(self._content(item))
 
     def _check_unchanged(self, folder: Path) -> None:
         digests = [
@@ -174,6 +188,41 @@ class TextEncoder(Encoder):
         return Bert(folder, tokens=size)
 
 
+class PictureEncoder(Encoder):
+    """SigLIP's network for pictures, as one view of unit rows."""
+
+    size = 10  # The publisher's 14 takes over twice as long, for about 0.005 of F.
+    _step = "Looking at the pictures"
+    _recipe = 3
+    _part = "text_config"
+    _content = staticmethod(photo_bytes)
+
+    def _default(self, items: Sequence[Item]) -> str:
+        return hub.PICTURES_AND_PHRASES
+
+    @staticmethod
+    def _load(folder: Path, size: int) -> Network:
+        from mlrej.features.encoders.siglip import Pictures
+
+        return Pictures(folder, grid=size)
+
+
+class PhraseEncoder(PictureEncoder):
+    """SigLIP's network for short English texts. Its rows lie near those of fitting pictures."""
+
+    size = 64
+    _files = TextEncoder._files
+    _step = "Reading the labels' names"
+    _recipe = 4
+    _content = staticmethod(TextEncoder._content)
+
+    @staticmethod
+    def _load(folder: Path, size: int) -> Network:
+        from mlrej.features.encoders.siglip import Phrases
+
+        return Phrases(folder, tokens=size)
+
+
 def forget(items: Iterable[Item]) -> None:
     """Remove every encoder's vectors of these items from the user's cache."""
     if caches := caches_in(_default_cache()):
@@ -187,7 +236,7 @@ def _default_cache() -> Path:
     return user_cache_path("mlrej") / "embeddings"
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=3)  # Pictures that start from names use three at once.
 def _network(
     load: Callable[[Path, int], Network], folder: Path, size: int, fingerprint: str
 ) -> Network:
@@ -197,9 +246,10 @@ def _network(
         raise _unusable(folder, error) from error
 
 
-def _width(folder: Path) -> int:
+def _width(folder: Path, part: str) -> int:
     try:
-        return int(json.loads((folder / "config.json").read_bytes())["hidden_size"])
+        config = json.loads((folder / "config.json").read_bytes())
+        return int((config[part] if part else config)["hidden_size"])
     except (ValueError, KeyError, TypeError) as error:
         raise _unusable(folder, error) from error
 
@@ -210,6 +260,12 @@ def _unusable(folder: Path, error: Exception) -> EncoderError:
 
 def _key(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()[:16]
+
+
+@lru_cache(maxsize=8192)
+def _photo_key(photo: Photo, modified: int) -> bytes:
+    # Following a person's tags scores the same photos again and again.
+    return _key(photo_bytes(Item("", photo=photo)))
 
 
 @lru_cache(maxsize=16)

@@ -9,11 +9,13 @@ from mlrej.errors import EncoderError
 from mlrej.utils.progress import Progress
 
 PICTURES = "facebook/dinov2-small"
+PICTURES_AND_PHRASES = "google/siglip-base-patch16-224"
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # A saved model needs the very weights that it was trained with.
 _REVISIONS = {
     PICTURES: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    PICTURES_AND_PHRASES: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }

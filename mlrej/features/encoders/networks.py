@@ -35,7 +35,7 @@ class Bert:
     def __call__(self, content: bytes) -> Floats | None:
         ids = self.tokenizer.encode(content.decode()).ids
         tokens = self.words[ids] + self.positions[: len(ids)]
-        return _unit(self.session.run(None, {"input": tokens[None]})[0][0].mean(axis=0))
+        return unit(self.session.run(None, {"input": tokens[None]})[0][0].mean(axis=0))
 
 
 class Dinov2:
@@ -52,7 +52,7 @@ class Dinov2:
         positions = graph.weights["embeddings.position_embeddings"][0]
         # The class token enters as a patch of zeros, so its vector goes in with the positions.
         first = graph.weights["embeddings.cls_token"][0] + positions[:1]
-        offsets = np.vstack([first, _resample(positions[1:], grid) + bias])
+        offsets = np.vstack([first, resample(positions[1:], grid) + bias])
         x = graph.node("MatMul", "input", weight.reshape(len(weight), -1).T)
         states = dinov2_layers(graph, graph.node("Add", x, offsets))
         taken = (states[-1], states[len(states) * 3 // 4 - 1])
@@ -63,12 +63,10 @@ class Dinov2:
         if picture is None:
             return None
         pixels = (np.asarray(picture, np.float32) / 255 - _MEAN) / _DEVIATION
-        patches = pixels.reshape(self.grid, self.patch, self.grid, self.patch, 3)
-        patches = patches.transpose(0, 2, 4, 1, 3).reshape(self.grid**2, -1)
-        tokens = np.pad(patches, ((1, 0), (0, 0)))
+        tokens = np.pad(patches_of(pixels, self.grid), ((1, 0), (0, 0)))
         states = self.session.run(None, {"input": tokens[None]})
         parts = [part for (state,) in states for part in (state[0], state[1:].mean(axis=0))]
-        return np.concatenate([_unit(part) for part in parts]) / 2**0.5
+        return np.concatenate([unit(part) for part in parts]) / 2**0.5
 
 
 def _read(folder: Path, model_type: str, quantise: bool) -> Graph:
@@ -82,7 +80,13 @@ def _read(folder: Path, model_type: str, quantise: bool) -> Graph:
     return Graph(weights, config, quantise)
 
 
-def _resample(positions: Floats, grid: int) -> Floats:
+def patches_of(pixels: Floats, grid: int) -> Floats:
+    """A row for each patch, in the order of a convolution's weights: colour, row, column."""
+    side = len(pixels) // grid
+    return pixels.reshape(grid, side, grid, side, 3).transpose(0, 2, 4, 1, 3).reshape(grid**2, -1)
+
+
+def resample(positions: Floats, grid: int) -> Floats:
     """Position vectors for another grid, by PyTorch's bicubic rule, which the model expects."""
     side = round(len(positions) ** 0.5)
     centres = (np.arange(grid) + 0.5) * side / grid - 0.5
@@ -95,6 +99,5 @@ def _resample(positions: Floats, grid: int) -> Floats:
     return resampled
 
 
-def _unit(vector: Floats) -> Floats:
-    unit: Floats = vector / np.linalg.norm(vector)
-    return unit
+def unit(vector: Floats) -> Floats:
+    return np.asarray(vector / np.linalg.norm(vector))

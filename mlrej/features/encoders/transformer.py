@@ -52,16 +52,16 @@ class Graph:
         rounded = np.rint(weight / scale[:, None]).astype(np.int8).T
         return self.node("DynamicQuantizeMatMul", x, rounded, scale, "", bias, domain=_RUNTIME)
 
-    def attend(self, x: str, name: str) -> str:
-        layers = [self.layer(f"{name}.{part}") for part in ("query", "key", "value")]
+    def attend(self, x: str, name: str, parts: Sequence[str] = ("query", "key", "value")) -> str:
+        layers = [self.layer(f"{name}.{part}") for part in parts]
         joined = self.linear(x, *map(np.concatenate, zip(*layers, strict=True)))
         split = self.node("Split", joined, outputs=3, axis=2, num_outputs=3)
         inputs = (split, f"{split}1", f"{split}2")
         heads = self.config["num_attention_heads"]
         return self.node("MultiHeadAttention", *inputs, num_heads=heads, domain=_RUNTIME)
 
-    def expand(self, x: str, name: str) -> str:
-        return self.node("Gelu", self.linear(x, *self.layer(name)), domain=_RUNTIME)
+    def expand(self, x: str, name: str, activation: str = "Gelu") -> str:
+        return self.node(activation, self.linear(x, *self.layer(name)), domain=_RUNTIME)
 
     def session(self, outputs: Sequence[str]) -> Any:
         def tensors(*names: str) -> list[Any]:
@@ -114,3 +114,15 @@ def dinov2_layers(graph: Graph, x: str) -> list[str]:
         x = graph.node("Add", x, graph.linear(wide, *graph.layer(f"{at}.mlp.fc2"), gains[1]))
         states.append(x)
     return states
+
+
+def siglip_layers(graph: Graph, x: str) -> str:
+    """From embedded patches or words to the last hidden state, before the final norm."""
+    for number in range(graph.config["num_hidden_layers"]):
+        at = f"encoder.layers.{number}"
+        normed = graph.norm(x, f"{at}.layer_norm1")
+        mixed = graph.attend(normed, f"{at}.self_attn", ("q_proj", "k_proj", "v_proj"))
+        x = graph.node("Add", x, graph.linear(mixed, *graph.layer(f"{at}.self_attn.out_proj")))
+        wide = graph.expand(graph.norm(x, f"{at}.layer_norm2"), f"{at}.mlp.fc1", "FastGelu")
+        x = graph.node("Add", x, graph.linear(wide, *graph.layer(f"{at}.mlp.fc2")))
+    return x

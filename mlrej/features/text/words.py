@@ -68,7 +68,7 @@ class TextFeatures:
         return Terms(hashes, np.where(fields % 2 == 0, emphasis, 1).astype(np.float32))
 
     def fit_transform(
-        self, items: Sequence[Item], Y: LabelMatrix, progress: Progress = silent
+        self, items: Sequence[Item], Y: LabelMatrix | None, progress: Progress = silent
     ) -> Views:
         pieces = split_by_length(items)
         counted = in_threads(self.count, pieces)

@@ -18,7 +18,7 @@ from mlrej.errors import MlrejError, ProjectError
 from mlrej.project.jobs.cleanup import clean_up
 from mlrej.project.store.store import Store
 
-Name = Literal["import", "train", "export"]
+Name = Literal["import", "train", "export", "follow", "describe"]
 DIED = (
     "The work stopped unexpectedly, perhaps for lack of memory or disk space. "
     "The project is as it was before; please try again."

@@ -24,7 +24,7 @@ def clean_up(store: Store, job: str) -> None:
         for path in store.models.folder.glob(f"*/{_PARTIAL}"):
             if store.models.has_folder(path.parent.name):
                 path.unlink(missing_ok=True)
-    else:
+    elif job == "export":
         for path in list((folder / "exports").glob(_PARTIAL)):
             if path.is_dir():
                 shutil.rmtree(path)

@@ -16,11 +16,13 @@ from mlrej.formats import ReadOptions
 from mlrej.project import archive_checks, backup
 from mlrej.project.jobs import Job, Name, State
 from mlrej.project.store.store import Store
-from mlrej.project.workflows import importing, main_terms, results
+from mlrej.project.workflows import finding, importing, main_terms, results
 from mlrej.scorers import SCORERS
 from mlrej.settings import Settings
 from mlrej.utils.atomic import replacing
 from mlrej.utils.progress import Progress, span
+
+_FOLLOWER_IDLE_SECONDS = 300
 
 
 def import_files(
@@ -77,6 +79,29 @@ def learning_curve(store: Store, progress: Progress, model: int) -> None:
     from mlrej.project.workflows import training
 
     training.draw_learning_curve(store, store.models.info(model), progress)
+
+
+def follow(store: Store, progress: Progress) -> None:
+    """Until people stop working, or the server that started it has gone."""
+    from mlrej.project.workflows.following import Follower
+
+    follower, server, last_work = Follower(store, progress), os.getppid(), time.monotonic()
+    while time.monotonic() - last_work < _FOLLOWER_IDLE_SECONDS and os.getppid() == server:
+        if follower.step():
+            last_work = time.monotonic()
+        else:
+            time.sleep(0.3)
+
+
+def find_groups(store: Store, progress: Progress) -> list[Any]:
+    from mlrej.project.workflows import grouping
+
+    return grouping.groups(store, progress)
+
+
+def describe_photos(store: Store, progress: Progress) -> None:
+    while finding.prepare(store, finding.Query(order="phrase"), progress) < 1:
+        pass
 
 
 def export(
@@ -146,6 +171,9 @@ TASKS: dict[str, Any] = {
         train_on_main_terms,
         label,
         learning_curve,
+        follow,
+        find_groups,
+        describe_photos,
         export,
         pack,
     )

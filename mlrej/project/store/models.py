@@ -162,6 +162,14 @@ class Models:
     def keep_fields(self, info: ModelInfo, fields: dict[str, str]) -> None:
         self._db.set(f"fields {info.id}", fields)
 
+    def last_said(self, info: ModelInfo) -> tuple[int, int]:
+        """The last screen of answers and the last edit that the model could learn from."""
+        screen, edit = self._db.get(f"last said {info.id}", (0, 0))
+        return screen, edit
+
+    def keep_last_said(self, info: ModelInfo, screen: int, edit: int) -> None:
+        self._db.set(f"last said {info.id}", (screen, edit))
+
     def learning_curve(self, info: ModelInfo) -> LearningCurve | None:
         stored = self._db.get(f"learning curve {info.id}")
         return LearningCurve(*map(np.array, stored)) if stored else None

@@ -128,14 +128,15 @@ class Questions:
             for name, rows in held[:size]:
                 if (number := self._labels.find(name)) and number in known:
                     take(number, rows)
-            label = 0
-            while len(screens) < size and (
-                label := self._db.one(
-                    "SELECT min(label) FROM questions WHERE done = 0 AND label > ?", label
-                )
-            ):
-                while len(screens) < size and label in known and take(label):
-                    pass
+            # Labels take turns, so that retraining learns of each while it has questions left.
+            last = self._labels.find(screens[-1].label) if screens else None
+            label = last or self._db.one("SELECT label FROM screens ORDER BY id DESC LIMIT 1") or 0
+            in_vain: set[int] = set()
+            while len(screens) < size and (label := self._label_after(label)) not in in_vain:
+                if label in known and take(label):
+                    in_vain.clear()
+                else:
+                    in_vain.add(label)
         return screens
 
     def save(self, screen: NewAnswers, person: str = "") -> None:
@@ -282,6 +283,11 @@ class Questions:
             "SELECT person, count(DISTINCT item || ' ' || label), max(at) FROM standing_answers "
             "GROUP BY person"
         ).fetchall()
+
+    def _label_after(self, label: int) -> int:
+        """The next with an open question, going round. 0 if there is none."""
+        sql = "SELECT min(label) FROM questions WHERE done = 0 AND label > ?"
+        return self._db.one(sql, label) or self._db.one(sql, 0) or 0
 
     def _given(self, rows: Rows | None) -> Iterator[tuple[GivenAnswer, str]]:
         """Every answer that was not undone, oldest first, with what its screen replaces."""

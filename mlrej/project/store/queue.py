@@ -28,7 +28,7 @@ class Waiting(NamedTuple):
     item: int
     batch: int
     purpose: str
-    """review, picked, first or audit. Only review shows suggestions."""
+    """review, picked, first or audit. Only review and first show suggestions."""
 
 
 def mark_queue(db: Database, condition: str, *values: Any) -> None:
@@ -94,12 +94,19 @@ class Queue:
             "AND row NOT IN removed_rows"
         ).fetchall()
 
+    def ahead(self, size: int) -> list[int]:
+        """The next rows that will be shown with suggestions."""
+        return self._db.column(
+            "SELECT item FROM queue WHERE done = 0 AND +purpose IN ('first', 'review') "
+            "ORDER BY position LIMIT ?",
+            size,
+        )
+
     def blind(self, rows: Sequence[int]) -> set[int]:
         """Those of `rows` that are tagged without suggestions, so that nobody is steered."""
         return set(
             self._db.column(
-                "SELECT item FROM queue "
-                "WHERE item IN (SELECT value FROM json_each(?)) AND purpose != 'review'",
+                f"SELECT item FROM queue WHERE item {AMONG} AND purpose IN ('audit', 'picked')",
                 as_json(rows),
             )
         )

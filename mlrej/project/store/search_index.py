@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from msgspec.json import decode
@@ -19,6 +20,8 @@ from mlrej.project.store.database import Database, explained
 from mlrej.scores import Floats, Ints
 from mlrej.vocabulary import fold
 
+Vectors = Literal["looks", "meanings"]
+"""Of photos: their colour and texture, or what they show."""
 FILE = "search-1.sqlite"
 SHORTEST_PREFIX = 3
 """A shorter word matches only itself."""
@@ -30,6 +33,7 @@ USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5vocab(words, row);
 CREATE TABLE IF NOT EXISTS steps (last_row INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS looks (row INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS meanings (row INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 """
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _WORD = re.compile(r"[0-9a-z\x80-\U0010ffff]+")
@@ -100,22 +104,21 @@ class SearchIndex:
             sql = "SELECT term, doc FROM terms WHERE term = ?"
             return dict(pair for word in words for pair in index.execute(sql, (word,)))
 
-    @property
-    def last_look(self) -> int:
+    def last_vector(self, kind: Vectors) -> int:
         with self._open() as index:
-            return index.execute("SELECT max(row) FROM looks").fetchone()[0] or 0
+            return index.execute(f"SELECT max(row) FROM {kind}").fetchone()[0] or 0
 
-    def keep_looks(self, rows: Sequence[int], vectors: Floats) -> None:
+    def keep_vectors(self, kind: Vectors, rows: Sequence[int], vectors: Floats) -> None:
         pairs = zip(rows, map(np.ndarray.tobytes, vectors.astype(np.float32)), strict=True)
         with self._open() as index:
             index.execute("BEGIN IMMEDIATE")
-            index.executemany("REPLACE INTO looks VALUES (?, ?)", pairs)
+            index.executemany(f"REPLACE INTO {kind} VALUES (?, ?)", pairs)
             index.execute("COMMIT")
 
-    def looks(self) -> Floats:
-        """A vector for each item up to `last_look`, in the order of import."""
+    def vectors(self, kind: Vectors) -> Floats:
+        """One for each item up to `last_vector`, in the order of import."""
         with self._open() as index:
-            found = [each for (each,) in index.execute("SELECT vector FROM looks ORDER BY row")]
+            found = [each for (each,) in index.execute(f"SELECT vector FROM {kind} ORDER BY row")]
         return np.frombuffer(b"".join(found), np.float32).reshape(len(found), -1)
 
     @contextmanager

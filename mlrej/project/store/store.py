@@ -12,6 +12,7 @@ from mlrej.project.store.batches import Batches
 from mlrej.project.store.dismissals import Dismissals
 from mlrej.project.store.edits import Edits
 from mlrej.project.store.flags import Flags
+from mlrej.project.store.guesses import Guesses
 from mlrej.project.store.history import History
 from mlrej.project.store.imports import Imports
 from mlrej.project.store.items import Items
@@ -45,6 +46,7 @@ class Store:
         self.questions = Questions(db, self.labels)
         self.edits = Edits(db, self.labels)
         self.dismissals = Dismissals(db)
+        self.guesses = Guesses(folder)
         self.flags, self.imports = Flags(db), Imports(db)
         self.queue, self.batches, self.models = Queue(db), Batches(db), Models(db)
         self.overview, self.search_index = Overview(db), SearchIndex(db)

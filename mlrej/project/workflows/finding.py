@@ -8,16 +8,20 @@ import numpy as np
 
 from mlrej.collection import Status
 from mlrej.errors import InputError
-from mlrej.project.store.search_index import words_of
+from mlrej.project.store.search_index import Vectors, words_of
 from mlrej.project.store.store import Store
 from mlrej.project.workflows import likeness
 from mlrej.project.workflows.account import STATUSES
 from mlrej.project.workflows.inventory import SOURCES, Inventory, inventory
 from mlrej.scores import Ints, Mask
+from mlrej.utils.progress import Progress, silent
 
-Order = Literal["import", "newest", "least reliable", "most reliable", "probability", "likeness"]
+Order = Literal[
+    "import", "newest", "least reliable", "most reliable", "probability", "likeness", "phrase"
+]
 RELIABILITY_BANDS = 5
 _MOST_WORDS = 30
+_VECTORS: dict[Order, Vectors] = {"likeness": "looks", "phrase": "meanings"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Query:
     probability_of: str = ""
     like: int = 0
     """The row that the order "likeness" compares with."""
+    phrase: str = ""
+    """What the order "phrase" looks for in photos."""
 
 
 class Found:
@@ -72,6 +78,8 @@ class Found:
         elif query.order != "import":
             if query.order == "probability":
                 values = likeness.probability(self._store, query.probability_of, self._all.size)
+            elif query.order == "phrase":
+                values = likeness.to_phrase(self._store, query.phrase, self._all.size)
             else:
                 values = likeness.to_item(self._store, query.like, self._all.size)
             rows = rows[np.argsort(-values[rows], kind="stable")]
@@ -168,13 +176,13 @@ class Found:
         return found
 
 
-def prepare(store: Store, query: Query) -> float:
+def prepare(store: Store, query: Query, progress: Progress = silent) -> float:
     """Do a moment's work on the index that a query needs. Returns the share that is then done."""
     index = store.search_index
     if index.last_row < store.items.last_row:
         index.advance()
-    elif query.order == "likeness" and store.items.kind == "image":
-        likeness.describe_next_photos(store)
+    elif kind := _vectors_needed(store, query):
+        likeness.describe_next_photos(store, kind, progress)
     return readiness(store, query)
 
 
@@ -182,16 +190,22 @@ def readiness(store: Store, query: Query) -> float:
     """The share of the items that the index has reached."""
     index, total = store.search_index, store.items.last_row
     reached = index.last_row
-    if query.order == "likeness" and store.items.kind == "image":
-        reached = min(reached, index.last_look)
+    if kind := _vectors_needed(store, query):
+        reached = min(reached, index.last_vector(kind))
     return reached / total if total else 1
 
 
 def find(store: Store, query: Query) -> Ints:
     """The matching rows, in order, once the index is complete."""
-    while (query.words or query.order == "likeness") and prepare(store, query) < 1:
+    while (query.words or query.order in _VECTORS) and prepare(store, query) < 1:
         pass
     return Found(store, query).rows()
+
+
+def _vectors_needed(store: Store, query: Query) -> Vectors | None:
+    if query.order == "phrase" and store.items.kind != "image":
+        raise InputError("Only photos can be found by a phrase. Search for words instead.")
+    return _VECTORS.get(query.order) if store.items.kind == "image" else None
 
 
 @lru_cache(maxsize=1)

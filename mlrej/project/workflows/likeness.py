@@ -1,4 +1,4 @@
-"""Values to sort the collection by: a label's probability, and likeness to one item.
+"""Values to sort the collection by: a label's probability, and likeness to an item or a phrase.
 
 Each function gives an array with a place for each of the first `size` rows.
 """
@@ -11,9 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.errors import InputError
-from mlrej.project.store.search_index import words_of
+from mlrej.project.store.search_index import Vectors, words_of
 from mlrej.project.store.store import Store
 from mlrej.scores import Floats, Ints, Mask, Scores
+from mlrej.utils.progress import Progress, silent
 
 _PHOTOS_AT_ONCE = 50
 _WORDS_READ, _WORDS_COMPARED = 200, 40
@@ -58,7 +59,7 @@ def to_item(store: Store, row: int, size: int) -> Floats:
         text = " ".join([item.title, item.text, *item.columns.values()])
         content = _shared_words(store, text, size)
     else:
-        last = store.search_index.last_look if item.kind == "image" else size - 1
+        last = store.search_index.last_vector("looks") if item.kind == "image" else size - 1
         vectors = _vectors(store, last) if row <= last else np.zeros((row, 1))
         content = np.append(0, _cosines(vectors, vectors[[row - 1]]))[:size]
     values[: len(content)] = content
@@ -72,17 +73,37 @@ def to_item(store: Store, row: int, size: int) -> Floats:
     return values
 
 
-def describe_next_photos(store: Store) -> None:
+def to_phrase(store: Store, phrase: str, size: int) -> Floats:
+    """How well an English phrase describes each photo. -1 for those that are not described yet."""
+    from mlrej.features.named import phrase_vectors
+
+    values, last = np.full(size, -1.0), store.search_index.last_vector("meanings")
+    if last:
+        fits = _meanings(store, last)[: size - 1] @ phrase_vectors([phrase])[0]
+        values[1 : len(fits) + 1] = fits
+    return values
+
+
+def describe_next_photos(store: Store, kind: Vectors, progress: Progress = silent) -> None:
+    from mlrej.features.encoders.encoder import PictureEncoder
     from mlrej.features.pictures import ColourTexture
 
-    first = store.search_index.last_look + 1
+    first = store.search_index.last_vector(kind) + 1
     if rows := list(range(first, min(first + _PHOTOS_AT_ONCE, store.items.last_row + 1))):
         # Removed items keep their rows, and may be of another kind.
         items = store.items.get(rows)
-        described = np.hstack(ColourTexture().transform([item for item in items if item.photo]))
+        featuriser = ColourTexture() if kind == "looks" else PictureEncoder()
+        described = np.hstack(
+            featuriser.fit_transform([x for x in items if x.photo], None, progress)
+        )
         vectors = np.zeros((len(rows), described.shape[1]))
         vectors[[item.photo is not None for item in items]] = described
-        store.search_index.keep_looks(rows, vectors)
+        store.search_index.keep_vectors(kind, rows, vectors)
+
+
+@lru_cache(maxsize=1)
+def _meanings(store: Store, last_row: int) -> Floats:
+    return store.search_index.vectors("meanings")
 
 
 def _scored(store: Store) -> Iterator[tuple[Ints, list[int], Scores]]:
@@ -133,7 +154,7 @@ def _vectors(store: Store, last_row: int) -> Any:
     from mlrej.features.given import feature_matrix
 
     if store.items.kind == "image":
-        X = store.search_index.looks()
+        X = store.search_index.vectors("looks")
     else:
         items = [item for _, item in store.items.stream(with_removed=True)][:last_row]
         # Removed items keep their rows, and may be of another kind.

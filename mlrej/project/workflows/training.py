@@ -15,12 +15,12 @@ from mlrej.evaluation.learning import learning_curve
 from mlrej.external_scores import ExternalScores
 from mlrej.formats import Report
 from mlrej.formats.score_matrix import read_score_matrix
-from mlrej.model import NEW_SAMPLE, Model
+from mlrej.model import NEW_SAMPLE, Model, check_enough
 from mlrej.project.store.decisions import BatchDecisions, HeldOutDecisions
 from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
 from mlrej.project.workflows.importing import Import
-from mlrej.project.workflows.training_items import training_set
+from mlrej.project.workflows.training_items import answered_items, training_set
 from mlrej.scores import Ints
 from mlrej.settings import Objective, Settings
 from mlrej.streaming import score_all
@@ -41,8 +41,10 @@ def train(
     if presets.decider(settings).needs_truth:
         raise InputError("The oracle needs the true labels, so it cannot label a collection.")
     progress("Reading the items", 0)
+    last_said = store.questions.last, store.edits.last
     last_tag, data = store.tags.last, training_set(store)
-    if len(data.items) >= _LEAST_REPRESENTATIVE > data.representative.sum():
+    check_enough(data.items)
+    if data.representative.sum() < _LEAST_REPRESENTATIVE:
         raise InputError(
             "Quality cannot be estimated from reviewed items alone. "
             "Add labelled items, or tag a first batch."
@@ -59,9 +61,13 @@ def train(
         measured_by=data.measured_by,
         new=_newest_items(store, data.rows),
         closed=store.labels.closed,
+        by_lot=_is_by_lot(store, data.rows[data.representative]),
+        **answered_items(store, data.rows)._asdict(),
     )
     model.settings = saved
-    return _add(store, model, data.rows, last_tag, span(progress, share, 1), use, source)
+    info = _add(store, model, data.rows, last_tag, span(progress, share, 1), use, source)
+    store.models.keep_last_said(info, *last_said)
+    return info
 
 
 def import_scores(
@@ -111,6 +117,11 @@ def lacking_fields(store: Store, info: ModelInfo) -> list[str]:
     if not store.models.fields(info).used:
         return []
     return store.models.model(info).lacking(_newest_items(store, store.models.held_out(info).rows))
+
+
+def _is_by_lot(store: Store, labelled: Ints) -> bool:
+    batches = store.batches.all()
+    return bool(batches) and store.batches.was_drawn_with(batches[-1], labelled)
 
 
 def _newest_items(store: Store, trained: Ints) -> list[Item]:

@@ -19,6 +19,7 @@ _EXPLAINING = anyio.CapacityLimiter(1)
 
 async def sync(request: Request, viewer: Viewer) -> Response:
     from mlrej.project.workflows.account import next_step
+    from mlrej_ui.review import following
     from mlrej_ui.review.sync import Message, sync
 
     message = decoded(await request.body(), Message)
@@ -30,6 +31,8 @@ async def sync(request: Request, viewer: Viewer) -> Response:
         answer = sync(project, message, viewer.person)
         if answer.get("leased") == [] and viewer.role == "manager":
             answer["next"] = next_step(project)
+        if answer.get("leased"):
+            following.keep_up(project)
         return answer
 
     return json_response(await run_in_threadpool(exchange))
