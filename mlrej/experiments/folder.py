@@ -53,7 +53,7 @@ class Folder:
                 raise ChangedError(
                     f"{self.path} holds results from before a change to "
                     f"{', '.join(changed[:3])}{more}. They cannot be mixed with new ones. "
-                    "Give another folder or delete this one, or rename a changed method."
+                    "Give another folder, or delete this one."
                 )
             self._facts, self._recorded = facts, known
             yield

@@ -60,7 +60,7 @@ class Table:
         columns = "".join("r" if each else "l" for each in self._numeric())
         start = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}"]
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        tabular = [rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
+        tabular = [r"\smallskip", rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"]
         return "\n".join([*start, *tabular, r"\end{table}", ""])
 
     def markdown(self) -> str:

@@ -11,6 +11,8 @@ from scipy import sparse
 
 from mlrej.errors import InputError, MlrejError
 
+_OURS = Path(__file__).parents[1]
+
 
 @contextmanager
 def running(who: str, advice: str = "") -> Iterator[None]:
@@ -20,8 +22,9 @@ def running(who: str, advice: str = "") -> Iterator[None]:
     except (MlrejError, MemoryError):
         raise
     except Exception as error:
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(last.filename).name}, line {last.lineno}"
+        frames = traceback.extract_tb(error.__traceback__)
+        hers = next((x for x in frames if not Path(x.filename).is_relative_to(_OURS)), frames[-1])
+        place = f"{Path(hers.filename).name}, line {hers.lineno}"
         reason = f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(".")
         raise InputError(f"{who} failed ({place}): {reason}. {advice}".strip()) from error
 

@@ -153,6 +153,7 @@ class OneColumn:
         ({"reliability": lambda p: p[:, 0] * np.nan}, "NaN"),
         ({"reliability": lambda p: ["high"] * len(p)}, "not an array of numbers"),
         ({"reliability": lambda p: p[:, 9]}, r"failed \(test_own_methods.py, line \d+\): IndexE"),
+        ({"reliability": lambda p: np.max(p, axis=2)}, r"failed \(test_own_methods.py, line"),
         ({"reliability": 3}, "must be a function, or a class with `reliability`"),
         ({"thresholds": lambda p: p.argmax(axis=1)}, r"0 or 1 for each item and label.*\(180,\)"),
         ({"thresholds": lambda p: p}, "other numbers"),
