@@ -188,7 +188,7 @@ def table(results: Comparisons, rate: float) -> pd.DataFrame:
         key: st.column_config.NumberColumn(_COLUMNS[key], format="%d" if key in _COUNTS else "%.3f")
         for key in shown
     }
-    width = min(30 + 6 * max(map(len, results)), 400)
+    width = min(30 + 6 * max(16, *map(len, results)), 400)
     method = st.column_config.TextColumn(f"At r_max {rate:.1%}", width=width, pinned=True)
     st.dataframe(
         frame[["method", *shown]],
