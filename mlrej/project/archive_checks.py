@@ -54,8 +54,16 @@ def _part_is_self_contained(part: Saved) -> bool:
     return True
 
 
-def check_size(path: Path) -> None:
-    """Loading must take no more memory than the file takes on the disk."""
+def is_plain(path: Path) -> bool:
+    """Whether loading a file of arrays takes no more memory than it takes on the disk."""
+    try:
+        _check_size(path)
+    except (KeyError, TypeError, ValueError):
+        return False
+    return True
+
+
+def _check_size(path: Path) -> None:
     with open_zip(path, path.name) as file:
         entries = file.infolist()
     size = path.stat().st_size

@@ -1,5 +1,6 @@
 """The folder that holds all of a user's projects."""
 
+import gc
 import os
 import re
 import shutil
@@ -8,13 +9,14 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple, get_args
 
-from mlrej.errors import ProjectError
-from mlrej.project import backup
+from mlrej.errors import ProjectError, explain
+from mlrej.project import backup, recovery
 from mlrej.project.jobs import Name
 from mlrej.project.project import Project
-from mlrej.project.store import database
+from mlrej.project.store import database, safety_copies
 from mlrej.project.uploads import Uploads
 from mlrej.utils import temporary_files
+from mlrej.utils.atomic import patiently
 from mlrej.utils.folders import home_path
 from mlrej.utils.progress import Progress, silent
 from mlrej.vocabulary import fold
@@ -30,6 +32,8 @@ class Listing(NamedTuple):
     deleted: list[Project]
     unreadable: list[tuple[str, str]]
     """Each folder's name, and why it does not open."""
+    damaged: list[str]
+    """The names among those that `Home.recover` can mend."""
 
 
 class Home:
@@ -54,26 +58,32 @@ class Home:
                 self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
 
     def listing(self) -> Listing:
-        listing = Listing([], [], [])
-        for file in self._folder.glob(f"[!.]*/{database.FILE}"):
+        listing = Listing([], [], [], [])
+        for folder in self._folder.iterdir() if self._folder.exists() else ():
             try:
-                project = self.open(file.parent.name, deleted=True)
-            except ProjectError as error:
-                listing.unreadable.append((file.parent.name, str(error)))
-            else:
+                is_project = (folder / database.FILE).exists() or safety_copies.listed(folder)
+                if folder.name.startswith(".") or not is_project:
+                    continue
+                project = self.open(folder.name, deleted=True)
+                project.db.check_undamaged()
                 (listing.deleted if project.deleted else listing.projects).append(project)
+            except (ProjectError, OSError) as error:
+                listing.unreadable.append((folder.name, explain(error)))
+                if isinstance(error, database.DamageError):
+                    listing.damaged.append(folder.name)
         listing.projects.sort(key=lambda project: -project.created)
         return listing
 
     def open(self, project_id: str, deleted: bool = False) -> Project:
         """The project with this ID. A deleted one opens only with `deleted`."""
-        if not _ID.fullmatch(project_id) or not (self._folder / project_id).is_dir():
-            raise ProjectError("There is no such project.")
-        if project_id not in self._open:
+        folder = self._folder_of(project_id)
+        if (project := self._open.get(project_id)) is None:
             if shutil.disk_usage(self.path).free < _RESERVE_BYTES:
-                self._reserve.unlink(missing_ok=True)
-            self._open[project_id] = Project(self._folder / project_id)
-        project = self._open[project_id]
+                with suppress(OSError):
+                    self._reserve.unlink()
+            project = Project(folder)
+            if not project.db.unwritable:  # Next time there may be room again.
+                self._open[project_id] = project
         if not deleted and project.deleted:
             raise ProjectError("This project has been deleted.")
         return project
@@ -89,6 +99,27 @@ class Home:
         with self._staging() as staging:
             return self._publish(staging / "new", backup.unpack(path, staging / "new", progress))
 
+    def recover(self, project_id: str) -> list[str]:
+        """Mend a project's damaged database. Returns sentences on what was lost."""
+        folder = self._folder_of(project_id)
+        self._close(project_id)
+        return recovery.recover(folder)
+
+    def keep_safety_copies(self) -> None:
+        """Of the projects that have been opened, where one is due."""
+        for project in list(self._open.values()):
+            project.keep_safety_copy()
+
+    def _folder_of(self, project_id: str) -> Path:
+        if not _ID.fullmatch(project_id) or not (self._folder / project_id).is_dir():
+            raise ProjectError("There is no such project.")
+        return self._folder / project_id
+
+    def _close(self, project_id: str) -> None:
+        if project := self._open.pop(project_id, None):
+            project.close()
+        gc.collect()  # Closes the connections that other threads had.
+
     def _staging(self) -> AbstractContextManager[Path]:
         """A folder in which to put a project together, unseen until `_publish`."""
         return temporary_files.scratch(self._folder)
@@ -99,7 +130,7 @@ class Home:
         # The random part keeps a browser's unsent tags out of a later project of the same name.
         words = re.findall("[a-z0-9]+", fold(name))[:4]
         project_id = "-".join([*(word[:20] for word in words), token_hex(3)])
-        folder.rename(self._folder / project_id)
+        patiently(lambda: folder.rename(self._folder / project_id))
         return self.open(project_id, deleted=True)
 
     def delete(self, project: Project) -> None:
@@ -120,7 +151,11 @@ class Home:
         if any(project.job(name).state().status == "running" for name in get_args(Name)):
             raise ProjectError("This project is still busy. Try again when that has finished.")
         encoder.forget(item for _, item in project.items.stream(with_removed=True))
-        project.close()
-        self._open.pop(project.id, None)
-        with self._staging() as staging:
+
+        def move_away(staging: Path) -> None:
+            project.close()
+            self._close(project.id)
             project.folder.rename(staging / "erased")
+
+        with self._staging() as staging:
+            patiently(lambda: move_away(staging))

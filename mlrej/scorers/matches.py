@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.scorers.products import Rows
 from mlrej.scores import Floats, Ints
+from mlrej.utils.compiled import njit
 
 
 class Matches(NamedTuple):

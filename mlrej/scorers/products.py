@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.scores import Floats, Ints
+from mlrej.utils.compiled import njit
 
 
 class Rows(NamedTuple):

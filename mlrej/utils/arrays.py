@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -30,6 +31,26 @@ def reading_arrays(path: Path) -> Iterator[Any]:
         raise
     except (AttributeError, BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path.name} is damaged or was not saved by mlrej: {error}") from error
+
+
+def is_sound(path: Path) -> bool:
+    """Whether the file is there and matches its checksums. Only the first call reads it."""
+    try:
+        file = path.stat()
+    except FileNotFoundError:
+        return False
+    return _matches_checksums(path, file.st_size, file.st_mtime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _matches_checksums(path: Path, size: int, modified: int) -> bool:
+    try:
+        with ZipFile(path) as file:
+            return bool(file.namelist()) and file.testzip() is None
+    except (PermissionError, MemoryError):
+        raise
+    except Exception:  # A damaged header can fail in many ways.
+        return False
 
 
 def check_format(arrays: Any, path: Path) -> None:

@@ -12,6 +12,8 @@ from typing import TypeVar
 from mlrej.utils.permissions import copy_permissions
 
 T = TypeVar("T")
+PARTIAL = ".*.partial"
+"""The names of files that are not whole yet."""
 PATIENCE = 5.0 if sys.platform == "win32" else 0.0
 """Seconds to wait for a file that another program has open."""
 

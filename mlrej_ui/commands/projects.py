@@ -15,7 +15,7 @@ from mlrej_ui import terminal, wording
 from mlrej_ui.commands import options
 
 if TYPE_CHECKING:
-    from mlrej.project import Project
+    from mlrej.project import Home, Project
 
 _name = click.argument("name", metavar="PROJECT")
 
@@ -31,8 +31,11 @@ def list_projects(home: Path | None) -> None:
     """Print each project's ID, size and name."""
     from mlrej.project import Home
 
-    for each in Home(home).listing().projects:
+    listing = Home(home).listing()
+    for each in listing.projects:
         click.echo(f"{each.id}\t{each.items.counts().items}\t{terminal.printable(each.name)}")
+    for folder, reason in listing.unreadable:
+        terminal.say(f"{folder}: {reason}")
 
 
 @project.command()
@@ -162,7 +165,9 @@ def backup(name: str, output: Path, home: Path | None) -> None:
 
     terminal.check_output(output)
     with terminal.progress_bar() as show:
-        pack(find(home, name), output, show)
+        notes = pack(find(home, name, quiet=True), output, show)
+    if notes:
+        terminal.say("\n".join(["The backup was made, without what is damaged.", *notes]))
 
 
 @project.command()
@@ -171,10 +176,25 @@ def backup(name: str, output: Path, home: Path | None) -> None:
 def restore(path: Path, home: Path | None) -> None:
     """Add a backup as a new project, and print its ID."""
     from mlrej.project import Home
+    from mlrej.project.workflows.damage import losses
 
     with terminal.progress_bar() as show:
         restored = Home(home).restore(path, show)
+    for note in losses(restored):
+        terminal.say(note)
     click.echo(restored.id)
+
+
+@project.command()
+@_name
+@options.home_option
+def recover(name: str, home: Path | None) -> None:
+    """Mend a damaged database, from what can be read and from the automatic copies."""
+    from mlrej.project import Home
+
+    projects = Home(home)
+    is_damaged = name in projects.listing().damaged
+    terminal.say(" ".join(projects.recover(name if is_damaged else _named(projects, name).id)))
 
 
 def _report(project: Project, batch: int) -> None:
@@ -189,10 +209,24 @@ def _report(project: Project, batch: int) -> None:
         terminal.say(wording.drift(drift.reason))
 
 
-def find(home: Path | None, name: str) -> Project:
+def find(home: Path | None, name: str, quiet: bool = False) -> Project:
+    """The project for a command. Its automatic copies are brought up to date afterwards."""
     from mlrej.project import Home
+    from mlrej.project.workflows.damage import lost_labels
 
-    found = [each for each in Home(home).listing().projects if name in (each.id, each.name)]
+    found = _named(Home(home), name)
+    click.get_current_context().call_on_close(found.keep_safety_copy)
+    for note in [] if quiet else lost_labels(found):
+        terminal.say(note)
+    return found
+
+
+def _named(home: Home, name: str) -> Project:
+    listing = home.listing()
+    found = [each for each in listing.projects if name in (each.id, each.name)]
     if len(found) > 1:
         raise ProjectError(f"Several projects have that name: {', '.join(p.id for p in found)}.")
-    return found[0] if found else Home(home).open(name)
+    if not found and listing.unreadable and name not in dict(listing.unreadable):
+        reasons = (f"{folder}: {reason}" for folder, reason in listing.unreadable)
+        raise ProjectError("\n".join(["No project that opens has that name.", *reasons]))
+    return found[0] if found else home.open(name)

@@ -24,7 +24,7 @@ def explanation(
     project: Project, info: ModelInfo, row: int, columns: dict[str, int]
 ) -> dict[str, Any]:
     """`columns` gives the model's number for each label to explain."""
-    if info.source:
+    if not project.models.can_label(info):
         return {"words": [], "similar": []}
     [found] = project.models.model(info).explain(project.items.get([row]), [[*columns.values()]])
     trained = project.models.held_out(info).rows

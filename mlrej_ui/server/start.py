@@ -29,6 +29,7 @@ from mlrej_ui.server.sign_in import Gate
 from mlrej_ui.server.site import is_loopback, site
 
 SHELL = paths.PACKAGE / "shell.py"
+_COPY_CHECK_SECONDS = 30
 
 
 def parts() -> dict[str, Any]:
@@ -89,10 +90,18 @@ async def _running(app: st.App) -> AsyncIterator[None]:
 
             Job.most_at_once = demo.MOST_JOBS
             stack.enter_context(demo.visitors.hosted_in(home_path() / "demo"))
+        else:
+            stack.callback((stopped := threading.Event()).set)
+            threading.Thread(target=_keep_safety_copies, args=[stopped], daemon=True).start()
         # Loading these while the browser loads its scripts brings the first page sooner.
         threading.Thread(target=import_module, args=["mlrej.project"], daemon=True).start()
         _announce()
         yield
+
+
+def _keep_safety_copies(stopped: threading.Event) -> None:
+    while not stopped.wait(_COPY_CHECK_SECONDS):
+        access.Viewer().home.keep_safety_copies()
 
 
 def _announce() -> None:

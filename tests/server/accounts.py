@@ -1,6 +1,8 @@
 """Acting as an account without rights, which root can do."""
 
 import os
+import shutil
+import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -20,3 +22,12 @@ def as_nobody():
         yield
     finally:
         os.seteuid(0)
+
+
+def without_rights():
+    """What to put before a command so that permissions hold for it, even if root runs it."""
+    if os.geteuid():
+        return []
+    if not shutil.which("unshare") or subprocess.run(["unshare", "--user", "true"]).returncode:
+        pytest.skip("root can give up its rights only in a Linux user namespace")
+    return ["unshare", "--user"]

@@ -1,5 +1,6 @@
 """Run by test_faults.py, in a home whose file system has no byte left."""
 
+import gc
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -46,7 +47,22 @@ def main(folder, more):
         assert not exported.exists()
         [reopened] = Home(folder).listing().projects
         assert list(reopened.results()) == before
+    backup.pack(project, elsewhere := more.with_name("a.mlrej"))
+    assert list(Home(more.with_name("other")).restore(elsewhere).results()) == before
+    # With the reserve used up and the project closed, SQLite has no room for its side files.
+    project.close()
+    del reopened
+    gc.collect()
+    (folder / "reserve").unlink(missing_ok=True)
+    fill(folder / "filler")
+    home = Home(folder)
+    [project] = home.listing().projects
+    backup.pack(project, elsewhere)
+    assert list(Home(more.with_name("other")).restore(elsewhere).results()) == before
+    with pytest.raises(MlrejError, match="disk"):
+        tag(project, 302)
     (folder / "filler").unlink()
+    project = home.open(project.id)
     tag(project, 302)
     project.export("csv", exported)
     assert len(project.tags.standing()) == 2

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.scores import Floats, Ints
+from mlrej.utils.compiled import njit
 
 
 class TermCounts(NamedTuple):

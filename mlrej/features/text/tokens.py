@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mlrej.collection import Item
 from mlrej.scores import Ints
+from mlrej.utils.compiled import njit
 
 _GAP, _LETTER = 0, 1
 # Scripts without spaces are read through a sliding window: (first, last, width in characters).

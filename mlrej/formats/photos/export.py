@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -45,8 +46,10 @@ write_short_names = partial(write_sidecars, is_short=True)
 def write_copies(results: Results, path: Path) -> None:
     with ZipFile(path, "w", ZIP_STORED) as archive:
         for result, known, place, photo in _placed(results):
-            image = result.item.photo.read() if result.item.photo else b""
-            sidecar = place.long or place.short
+            image, sidecar = _sound_image(result.item), place.long or place.short
+            if not image:
+                archive.writestr(f"{photo}.xmp", xmp.amended(sidecar, result, known))
+                continue
             if sidecar or not is_untouched(result, set(known.read)):
                 packet = xmp.amended(load.packet_in(image), result, known, sidecar)
                 if embedded := with_packet(image, xmp.wrapped(packet)):
@@ -54,6 +57,16 @@ def write_copies(results: Results, path: Path) -> None:
                 else:
                     archive.writestr(f"{photo}.xmp", xmp.amended(sidecar, result, known))
             archive.writestr(str(photo), image)
+
+
+def _sound_image(item: Item) -> bytes:
+    """Empty if a project's copy, which is named by its hash, is lost or damaged."""
+    with suppress(FileNotFoundError):
+        if item.photo:
+            image, name = item.photo.read(), item.photo.path.name
+            if not re.fullmatch("[0-9a-f]{64}", name) or sha256(image).hexdigest() == name:
+                return image
+    return b""
 
 
 def _placed(results: Results) -> Iterator[tuple[Result, Provenance, Place, PurePosixPath]]:

@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from mlrej.errors import MlrejError, ProjectError
 from mlrej.project.jobs.cleanup import clean_up
 from mlrej.project.store.store import Store
+from mlrej.utils.atomic import patiently
 
 Name = Literal["import", "train", "export", "follow", "describe"]
 DIED = (
@@ -28,7 +29,7 @@ DIED = (
 class State(NamedTuple):
     status: Literal["idle", "running", "done", "failed"] = "idle"
     message: str = ""
-    """The step while running; the reason after failing."""
+    """The step while running; the reason after failing; any warning when done."""
     done: float = 0.0
     result: Any = None
     error: str = ""
@@ -75,7 +76,8 @@ class Job:
         assert worker.stdin is not None
         assert worker.stdout is not None
         answer = ""
-        with suppress(BrokenPipeError), worker.stdin, worker.stdout:
+        # A broken pipe is a plain OSError on Windows.
+        with suppress(OSError), worker.stdin, worker.stdout:
             worker.stdin.write(json.dumps(arguments).encode() + b"\n")
             worker.stdin.flush()
             answer = worker.stdout.readline().decode().strip()
@@ -88,8 +90,8 @@ class Job:
         # The lock is tested first: a worker writes its last state before letting go.
         alive = self._held()
         try:
-            state = State(*json.loads(self.file.read_bytes()))
-        except FileNotFoundError:
+            state = State(*json.loads(patiently(self.file.read_bytes)))
+        except (FileNotFoundError, TypeError, ValueError):
             return State()
         if state.status == "running" and not alive and not self._held():
             return State() if self.cancel_file.exists() else State("failed", DIED, task=state.task)
@@ -102,7 +104,7 @@ class Job:
     def forget(self) -> None:
         """Clear a finished job's outcome."""
         if self.state().status != "running":
-            self.file.unlink(missing_ok=True)
+            patiently(lambda: self.file.unlink(missing_ok=True))
 
     def clean_up(self, store: Store) -> None:
         """For a worker that holds the lock: remove what earlier workers left half made."""
@@ -116,7 +118,8 @@ class Job:
         if status and self.file.exists():
             with suppress(MlrejError, OSError), self._cleaning():
                 if not self._held():
-                    clean_up(Store(self._folder), self._name)
+                    with closing(Store(self._folder)) as store:
+                        clean_up(store, self._name)
 
     def _cleaning(self) -> FileLock:
         # Not the job's own lock, which would make a dead job look alive.

@@ -3,9 +3,8 @@
 import shutil
 
 from mlrej.project.store.store import Store
+from mlrej.utils.atomic import PARTIAL
 from mlrej.utils.temporary_files import sweep
-
-_PARTIAL = ".*.partial"
 
 
 def clean_up(store: Store, job: str) -> None:
@@ -20,12 +19,12 @@ def clean_up(store: Store, job: str) -> None:
                 if path.name not in kept:
                     path.unlink()
     elif job == "train":
-        sweep(store.models.folder, keep=store.models.has_folder)
-        for path in store.models.folder.glob(f"*/{_PARTIAL}"):
+        store.models.sweep()
+        for path in store.models.folder.glob(f"*/{PARTIAL}"):
             if store.models.has_folder(path.parent.name):
                 path.unlink(missing_ok=True)
     elif job == "export":
-        for path in list((folder / "exports").glob(_PARTIAL)):
+        for path in list((folder / "exports").glob(PARTIAL)):
             if path.is_dir():
                 shutil.rmtree(path)
             else:

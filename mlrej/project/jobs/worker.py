@@ -6,6 +6,7 @@ import shutil
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -42,7 +43,7 @@ def import_files(
 def train(store: Store, progress: Progress, use: bool = True, **settings: Any) -> int:
     from mlrej.project.workflows import training
 
-    earlier = (model.settings for model in store.models.history())
+    earlier = (model.settings for model in store.models.all())
     checked = archive_checks.checked(Settings(**settings), earlier)
     return training.train(store, checked, progress, use).id
 
@@ -111,9 +112,9 @@ def export(
     return Path(path).name
 
 
-def pack(store: Store, progress: Progress, path: str) -> str:
-    backup.pack(store, Path(path), progress)
-    return Path(path).name
+def pack(store: Store, progress: Progress, path: str) -> State:
+    notes = backup.pack(store, Path(path), progress)
+    return State("done", " ".join(notes), result=Path(path).name)
 
 
 def main(folder: Path, name: Name, task: str) -> None:
@@ -138,12 +139,14 @@ def main(folder: Path, name: Name, task: str) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > 0.2:
             last_report = time.monotonic()
-            _report(job, task, State("running", step, float(done)))
+            with suppress(OSError):  # The work matters more than the report of it.
+                _report(job, task, State("running", step, float(done)))
 
     try:
         store = Store(folder)
         job.clean_up(store)
-        state = State("done", result=TASKS[task](store, progress, **arguments))
+        result = TASKS[task](store, progress, **arguments)
+        state = result if isinstance(result, State) else State("done", result=result)
     except (MlrejError, OSError, MemoryError) as error:
         state = State("failed", explain(error), error=type(error).__name__)
     _report(job, task, state)
@@ -151,7 +154,7 @@ def main(folder: Path, name: Name, task: str) -> None:
 
 def _report(job: Job, task: str, state: State) -> None:
     with replacing(job.file) as partial:
-        partial.write_text(json.dumps(state._replace(task=task)))
+        partial.write_text(json.dumps(state._replace(task=task)), "utf-8")
 
 
 def _stop_when_cancelled(job: Job) -> None:

@@ -12,6 +12,7 @@ from mlrej.errors import InputError, ProjectError
 from mlrej.evaluation.audit import Audit
 from mlrej.metrics import Metric
 from mlrej.project.store.database import AMONG, Database, Rows, as_json
+from mlrej.project.store.models import Models
 from mlrej.reject.plans import Mode
 from mlrej.scores import Ints
 from mlrej.settings import Objective
@@ -61,11 +62,13 @@ class Batch(NamedTuple):
     """Its items have labels, which are hidden from training and measure the model."""
     cut: Cut | None
     """None until the batch has been sent to review."""
+    lost_cut: Cut | None = None
+    """Its cut, in place of `cut`, while the model's decisions are missing or damaged."""
 
 
 class Batches:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, models: Models) -> None:
+        self._db, self._models = db, models
 
     def all(self) -> list[Batch]:
         """Oldest first."""
@@ -79,7 +82,10 @@ class Batches:
         ).fetchone()
         if stored is None:
             raise ProjectError(f"There is no batch {number} in this project.")
-        return Batch(number, stored[1], stored[2], bool(stored[3]), self._cut(stored[4]))
+        batch = Batch(number, stored[1], stored[2], bool(stored[3]), self._cut(stored[4]))
+        if batch.cut and not self._models.can_cut(batch.cut.model, number):
+            return batch._replace(cut=None, lost_cut=batch.cut)
+        return batch
 
     def rows(self, batch: int) -> Ints:
         sql = "SELECT row FROM items WHERE batch = ? AND row NOT IN removed_rows"

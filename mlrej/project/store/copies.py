@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mlrej.errors import InputError
 from mlrej.project.store import schema
-from mlrej.project.store.database import format_version
+from mlrej.project.store.database import connect, format_version, is_intact
 from mlrej.project.store.items import KEPT_FILES
 
 
@@ -15,14 +15,14 @@ class References(NamedTuple):
     """What a database expects to find in its project's folder."""
 
     photos: list[str]
-    model_folders: list[str]
+    models: list[int]
     scored_batches: list[int]
 
 
 def references(path: Path) -> References:
     queries = (
         KEPT_FILES,
-        "SELECT folder FROM models",
+        "SELECT id FROM models",
         "SELECT id FROM batches WHERE scored",
     )
     with closing(_read_only(path)) as copy:
@@ -36,12 +36,11 @@ def check_untrusted(path: Path) -> None:
         ours.executescript(";".join(schema.STEPS[: format_version(theirs)]))
         if theirs.execute(layout).fetchall() != ours.execute(layout).fetchall():
             raise InputError("its database has tables or triggers that are not mlrej's.")
-        sound = theirs.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
-        if not sound or theirs.execute("PRAGMA foreign_key_check").fetchone():
+        if not is_intact(theirs) or theirs.execute("PRAGMA foreign_key_check").fetchone():
             raise InputError("its database fails the integrity check.")
 
 
 def _read_only(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
-    connection.executescript("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON")
+    connection = connect(path, "immutable=1")
+    connection.execute("PRAGMA cell_size_check = ON")
     return connection

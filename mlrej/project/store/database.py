@@ -1,12 +1,14 @@
 """A project's SQLite file: connections, transactions, versions."""
 
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
+from urllib.parse import quote
 
 import msgspec
 import numpy as np
@@ -19,6 +21,8 @@ from mlrej.utils.atomic import replacing
 
 Rows = Sequence[int] | Ints
 FILE = "project.sqlite"
+DAMAGE_MARK = "needs-recovery"
+"""A file of this name beside the database keeps every process from writing to it."""
 NEWER = "This project was saved by a newer mlrej and was left untouched. Upgrade mlrej to open it."
 _PATIENCE = 15
 """Seconds that a write waits for its turn."""
@@ -27,6 +31,7 @@ _TROUBLE = {
     sqlite3.SQLITE_IOERR: "The disk could not be written to, and may be full. Nothing was changed.",
     sqlite3.SQLITE_BUSY: "The project is busy with an import. Try again when it has finished.",
     sqlite3.SQLITE_READONLY: "The project's folder is read-only. Nothing was changed.",
+    sqlite3.SQLITE_CANTOPEN: "The project's folder is read-only or gone. Nothing was changed.",
 }
 AMONG = "IN (SELECT value FROM json_each(?))"
 """A test against a list of any length, which is given as one value by `as_json`."""
@@ -36,23 +41,71 @@ class StorageError(ProjectError):
     """The disk is busy, full or read-only. The same change may succeed later."""
 
 
+class DamageError(StorageError):
+    """Browsers keep their unsent tags, and send them once the project is recovered."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            "This project's database is damaged and cannot be read in full. Press Recover in the "
+            f"list of projects, or run: mlrej project recover {folder.name}"
+        )
+
+
+class _Cursor(sqlite3.Cursor):
+    """Damage can come to light at any row."""
+
+    database: "Database"
+
+    def __next__(self) -> Any:
+        try:
+            return super().__next__()
+        except sqlite3.DatabaseError as error:
+            self.database.fail(error)
+
+    def fetchone(self) -> Any:
+        return next(self, None)
+
+    def fetchall(self) -> list[Any]:
+        try:
+            return super().fetchall()
+        except sqlite3.DatabaseError as error:
+            self.database.fail(error)
+
+
 class Database:
     """One connection for each thread. A transaction that returns is on the disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.unwritable = ""
+        """Why the file had to be opened for reading only, if it had."""
         self._local = threading.local()
         # SQLite makes a writer sleep for up to 100 ms between tries; a lock wakes it at once.
         self._turn = threading.RLock()
         try:
+            self._open()
             with explained():
                 self._upgrade()
         except sqlite3.DatabaseError as error:
             raise ProjectError(
                 f"The project in {path.parent.name} cannot be read: {error}."
             ) from error
-        # While one connection lives, SQLite keeps its side files, which a full disk could not make.
-        self._keeper = self.connection
+
+    def _open(self) -> None:
+        try:
+            # While one connection lives, SQLite keeps the side files that a full disk refuses.
+            self._keeper: sqlite3.Connection | None = self.connection
+            if not self.one("SELECT count(*) FROM sqlite_master"):
+                self.report_damage()
+        except DamageError:
+            self.close()
+            raise
+        except StorageError as error:
+            # Without side files it can only be read, and only if its log holds nothing.
+            if log_size(self.path) or str(error) == _TROUBLE[sqlite3.SQLITE_BUSY]:
+                raise
+            self.close()
+            self.unwritable = str(error)
 
     @staticmethod
     def create(path: Path) -> None:
@@ -65,29 +118,60 @@ class Database:
     def connection(self) -> sqlite3.Connection:
         connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
         if connection is None:
-            uri = f"{self.path.resolve().as_uri()}?mode=rw"
-            connection = sqlite3.connect(
-                uri, uri=True, isolation_level=None, timeout=_PATIENCE, check_same_thread=False
-            )
+            mode = "immutable=1" if self.unwritable else "mode=rw"
+            try:
+                connection = connect(self.path, mode)
+                connection.executescript(
+                    "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
+                    # On macOS, a plain fsync leaves the data in the drive's own cache.
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+                )
+            except sqlite3.DatabaseError as error:
+                if connection:
+                    connection.close()
+                self.fail(error)
             connection.row_factory = sqlite3.Row
-            connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF;"
-                "PRAGMA journal_size_limit = 67108864"
-            )
             self._local.connection = connection
         return connection
 
     def close(self) -> None:
-        """Let go of the file, so that its folder can be moved."""
-        self.connection.close()
-        self._keeper.close()
-        del self._local.connection
+        """Let go of the file, so that its folder can be moved.
+
+        Other threads may be using their connections, which close once they are garbage.
+        """
+        if connection := getattr(self._local, "connection", None):
+            connection.close()
+        self._local, self._keeper = threading.local(), None
 
     def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
-        return self.connection.execute(sql, values)
+        cursor = self.connection.cursor(_Cursor)
+        cursor.database = self
+        try:
+            return cursor.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            self.fail(error)
 
     def run_many(self, sql: str, rows: Iterator[Sequence[Any]] | list[Any]) -> None:
-        self.connection.executemany(sql, rows)
+        try:
+            self.connection.executemany(sql, rows)
+        except sqlite3.DatabaseError as error:
+            self.fail(error)
+
+    def fail(self, error: sqlite3.DatabaseError) -> NoReturn:
+        """Raise SQLite's error in plain words, unless it is a mistake in our SQL."""
+        if is_damage(error):
+            self.report_damage()
+        with explained():
+            raise error
+
+    def report_damage(self) -> NoReturn:
+        with suppress(OSError):
+            self.path.with_name(DAMAGE_MARK).touch()
+        raise DamageError(self.path.parent)
+
+    def check_undamaged(self) -> None:
+        if self.path.with_name(DAMAGE_MARK).exists():
+            raise DamageError(self.path.parent)
 
     def one(self, sql: str, *values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -106,6 +190,8 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All of the block's changes or none. Blocks may nest."""
+        if self.unwritable:
+            raise StorageError(self.unwritable)
         if not self._turn.acquire(timeout=_PATIENCE):
             raise StorageError(_TROUBLE[sqlite3.SQLITE_BUSY])
         try:
@@ -116,7 +202,8 @@ class Database:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        nested = self.connection.in_transaction
+        if not (nested := self.connection.in_transaction):
+            self.check_undamaged()
         self.run("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
         try:
             yield
@@ -153,20 +240,56 @@ class Database:
             self.run("REPLACE INTO meta VALUES (?, ?)", key, json.dumps(value))
 
     def copy_to(self, path: Path) -> None:
-        """A consistent copy, even while tags are being saved."""
-        with explained(), replacing(path) as partial, closing(sqlite3.connect(partial)) as copy:
-            copy.execute("PRAGMA journal_mode = OFF")
-            self.connection.backup(copy)
+        """A consistent copy, even while tags are being saved. A damaged one is not kept."""
+        with replacing(path) as partial, closing(connect(partial, "mode=rw")) as copy:
+            try:
+                copy.execute("PRAGMA journal_mode = OFF")
+                self.connection.backup(copy)
+                if not is_intact(copy):
+                    self.report_damage()
+            except sqlite3.DatabaseError as error:
+                self.fail(error)
 
     def _upgrade(self) -> None:
         if format_version(self.connection) == len(schema.STEPS):
             return
+        if self.unwritable:
+            raise StorageError(
+                "This project is from an earlier mlrej, and cannot be upgraded where it is. "
+                + self.unwritable
+            )
         with FileLock(self.path.with_name("upgrade.lock")):
             # Another process may have done it meanwhile.
             if (version := format_version(self.connection)) < len(schema.STEPS):
                 self.copy_to(self.path.with_name(f"backup-format-{version}.sqlite"))
                 with format1.converted(self.path.parent / "models"):
                     _migrate(self.connection, version)
+
+
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    # Not `as_uri`: SQLite refuses the host name that it gives a Windows network path.
+    uri = f"file:{quote(os.fsencode(path.absolute()), safe='')}?{mode}"
+    connection = sqlite3.connect(
+        uri, uri=True, isolation_level=None, timeout=_PATIENCE, check_same_thread=False
+    )
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
+
+
+def log_size(path: Path) -> int:
+    """The bytes in a database's write-ahead log."""
+    with suppress(FileNotFoundError):
+        return path.with_name(f"{path.name}-wal").stat().st_size
+    return 0
+
+
+def is_intact(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode to UTF" in str(error)
 
 
 def as_json(value: object) -> str:

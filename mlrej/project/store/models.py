@@ -1,6 +1,7 @@
 """A project's model history, and what each model made of each batch.
 
-A model's files are complete before its row is added, so a half-written one is never used.
+A model's files are complete before its row is added, so a half-written one is never used. The row
+outlives the files: a model whose files are pruned, lost or damaged is as good as absent.
 """
 
 import json
@@ -22,11 +23,14 @@ from mlrej.evaluation.learning import LearningCurve
 from mlrej.project.store.database import Database
 from mlrej.project.store.decisions import BatchDecisions, HeldOutDecisions
 from mlrej.settings import Objective, Settings
+from mlrej.utils.arrays import is_sound
+from mlrej.utils.temporary_files import sweep
 
 if TYPE_CHECKING:
     from mlrej.model import Model
 
 T = TypeVar("T")
+_LOST = "The model's files are missing or damaged. Train again; items and tags are not affected."
 
 
 class ModelInfo(NamedTuple):
@@ -56,7 +60,11 @@ class Models:
         self.folder = db.path.parent / "models"
 
     def history(self) -> list[ModelInfo]:
-        """Newest first."""
+        """Those that are at hand, newest first."""
+        return [each for each in self.all() if self.is_at_hand(each)]
+
+    def all(self) -> list[ModelInfo]:
+        """Newest first, with those that have been pruned or lost."""
         return [self.info(n) for n in self._db.column("SELECT id FROM models ORDER BY id DESC")]
 
     def info(self, number: int) -> ModelInfo:
@@ -69,21 +77,57 @@ class Models:
     def in_use(self) -> ModelInfo | None:
         """The model that labels new batches and answers the suggest API."""
         number = self._db.get("model")
-        return None if number is None else self.info(number)
+        return info if number and self.is_at_hand(info := self.info(number)) else None
 
     def required(self) -> ModelInfo:
         """The model in use, where there must be one."""
         if (model := self.in_use) is None:
-            raise ProjectError("This project has no model yet. Train one first.")
+            untrained = "This project has no model yet. Train one first."
+            raise ProjectError(_LOST if self._db.get("model") else untrained)
         return model
 
     def newest(self) -> ModelInfo:
         """The model in use, or a later one that was trained to follow it."""
         in_use = self.required()
-        later = self._db.one("SELECT max(id) FROM models WHERE NOT for_comparison") or 0
-        return self.info(max(later, in_use.id))
+        sql = "SELECT id FROM models WHERE id > ? AND NOT for_comparison ORDER BY id DESC"
+        later = map(self.info, self._db.column(sql, in_use.id))
+        return next(filter(self.is_at_hand, later), in_use)
+
+    def is_at_hand(self, info: ModelInfo) -> bool:
+        return info.id not in self.pruned and is_sound(self.folder / info.folder / "held-out.npz")
+
+    def can_label(self, info: ModelInfo) -> bool:
+        """Whether it can score new items, and say why."""
+        return not info.source and all(map(is_sound, self.own_files(info)))
+
+    def can_cut(self, number: int, batch: int) -> bool:
+        info = self.info(number)
+        return self.is_at_hand(info) and self.has_decided(info.folder, batch)
+
+    def own_files(self, info: ModelInfo) -> list[Path]:
+        """Those that a model has whatever the batches."""
+        names = ["held-out.npz", "deciders.npz"] + ([] if info.source else ["model.npz"])
+        return [self.folder / info.folder / name for name in names]
+
+    def applied(self) -> set[int]:
+        """The model in use and those of the batches' cuts, also where all items are removed."""
+        cut = self._db.column("SELECT model FROM batches JOIN cuts ON cuts.id = cut")
+        return {*cut, self._db.get("model")} - {None}
+
+    @property
+    def pruned(self) -> set[int]:
+        return set(self._db.get("pruned models", ()))
+
+    def mark_pruned(self, numbers: set[int]) -> None:
+        self._db.set("pruned models", sorted(self.pruned | numbers))
+
+    def sweep(self) -> None:
+        """Remove the folders of pruned models, and those that a killed training left."""
+        sweep(self.folder, keep=self.has_folder)
 
     def use(self, info: ModelInfo) -> None:
+        if not self.is_at_hand(info):
+            raise ProjectError(f"Model {info.id} is no longer kept.")
         self._db.set("model", info.id)
 
     def model(self, info: ModelInfo) -> "Model":
@@ -108,10 +152,10 @@ class Models:
     def decisions(self, info: ModelInfo, batch: int) -> BatchDecisions | None:
         """None until the model has labelled the batch."""
         path = self.decisions_path(info.folder, batch)
-        return _load(BatchDecisions.load, path) if path.exists() else None
+        return _load(BatchDecisions.load, path) if is_sound(path) else None
 
     def has_decided(self, folder: str, batch: int) -> bool:
-        return self.decisions_path(folder, batch).exists()
+        return is_sound(self.decisions_path(folder, batch))
 
     def decisions_path(self, folder: str, batch: int) -> Path:
         return self.folder / folder / f"decisions-{batch:d}.npz"
@@ -147,7 +191,8 @@ class Models:
         return self.info(number)
 
     def has_folder(self, name: str) -> bool:
-        return bool(self._db.one("SELECT 1 FROM models WHERE folder = ?", name))
+        number = self._db.one("SELECT id FROM models WHERE folder = ?", name)
+        return number is not None and number not in self.pruned
 
     def set_settings(self, info: ModelInfo, settings: Settings) -> None:
         stored = json.dumps(asdict(settings))
@@ -179,8 +224,8 @@ class Models:
 
 
 def _load(read: Callable[[Path], T], path: Path) -> T:
-    if not path.exists():
-        raise ProjectError("A model's file is missing from the project. Train again.")
+    if not is_sound(path):
+        raise ProjectError(_LOST)
     loaded: T = _cached(read, path)
     return loaded
 

@@ -13,7 +13,7 @@ from mlrej.errors import ProjectError
 from mlrej.project.store.database import AMONG, Database, Rows, among, as_json
 from mlrej.project.store.labels import Labels
 from mlrej.project.store.question_state import GIVEN, mark_questions
-from mlrej.project.store.queue import LEASE_SECONDS, PEOPLE
+from mlrej.project.store.queue import PEOPLE, end_lapsed_leases
 from mlrej.project.tags import (
     Answer,
     GivenAnswer,
@@ -101,7 +101,6 @@ class Questions:
         self, person: str = "", held: Sequence[tuple[str, Sequence[int]]] = (), size: int = 3
     ) -> list[Screen]:
         """Reserve up to `size` screens, first what is left of those in `held` (label, items)."""
-        now = time.time()
         known = self._labels.by_number()
         screens: list[Screen] = []
 
@@ -114,7 +113,7 @@ class Questions:
             ).fetchall()
             self._db.run_many(
                 "INSERT INTO leases VALUES (?, ?, ?, ?)",
-                [(row[0], label, person, now + LEASE_SECONDS) for row in found],
+                [(row[0], label, person, expires) for row in found],
             )
             if found:
                 questions = [Question(item, p, bool(likely)) for item, p, likely in found]
@@ -122,9 +121,8 @@ class Questions:
             return bool(found)
 
         with self._db.writing():
-            self._db.run(
-                "DELETE FROM leases WHERE expires < ? OR person = ? AND label != 0", now, person
-            )
+            expires = end_lapsed_leases(self._db)
+            self._db.run("DELETE FROM leases WHERE person = ? AND label != 0", person)
             for name, rows in held[:size]:
                 if (number := self._labels.find(name)) and number in known:
                     take(number, rows)

@@ -44,6 +44,13 @@ def mark_queue(db: Database, condition: str, *values: Any) -> None:
     )
 
 
+def end_lapsed_leases(db: Database) -> float:
+    """Returns when a lease given now expires. One that ends far later saw the clock set back."""
+    now = time.time()
+    db.run("DELETE FROM leases WHERE expires NOT BETWEEN ? AND ?", now, now + 2 * LEASE_SECONDS)
+    return now + LEASE_SECONDS
+
+
 class Queue:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -192,7 +199,6 @@ class Queue:
 
         An item of `held` that is missing from the answer is no longer hers to tag.
         """
-        now = time.time()
         free = (
             "done = 0"
             " AND NOT EXISTS (SELECT 1 FROM standing WHERE item = queue.item AND person = ?1)"
@@ -200,9 +206,8 @@ class Queue:
             " + (SELECT count(*) FROM leases WHERE item = queue.item AND label = 0)"
         )
         with self._db.writing():
-            self._db.run(
-                "DELETE FROM leases WHERE expires < ? OR person = ? AND label = 0", now, person
-            )
+            expires = end_lapsed_leases(self._db)
+            self._db.run("DELETE FROM leases WHERE person = ? AND label = 0", person)
             kept = self._db.run(
                 "SELECT item, batch, purpose FROM json_each(?2) AS held "
                 f"CROSS JOIN queue ON item = held.value WHERE {free} ORDER BY held.key",
@@ -217,7 +222,7 @@ class Queue:
             leased = list(dict.fromkeys(Waiting(*row) for row in kept + fresh))[:size]
             self._db.run_many(
                 "INSERT INTO leases VALUES (?, 0, ?, ?)",
-                [(each.item, person, now + LEASE_SECONDS) for each in leased],
+                [(each.item, person, expires) for each in leased],
             )
         return leased
 

@@ -92,7 +92,7 @@ class Removals:
         tagged = set(self._tags.tagged_rows(rows).tolist())
         for batch, some in self._batches.of_rows(rows).items():
             state = self._state(batch.id)
-            late = {row for row in some if work[row]["state"] != state and row not in tagged}
+            late = {row for row in set(some) - tagged if _moved_on(work[row]["state"], state)}
             self._batches.grow(Counter({batch.id: len(some) - len(late)}))
             if late:
                 self._move(sorted(late), self._batches.for_import(batch_name, batch.test))
@@ -138,3 +138,8 @@ class Removals:
     def _changed(self) -> None:
         self._labels.recount()
         self._db.set("removals", token_hex(8))
+
+
+def _moved_on(then: list[int | None], now: list[int | None]) -> bool:
+    """Whether a batch has another cut, or a further model. Earlier ones may have been pruned."""
+    return then[0] != now[0] or not set(now[1:]) <= set(then[1:])

@@ -16,7 +16,7 @@ from typing import Literal
 import numpy as np
 from msgspec.json import decode
 
-from mlrej.project.store.database import Database, explained
+from mlrej.project.store.database import Database, StorageError, explained, is_damage
 from mlrej.scores import Floats, Ints
 from mlrej.vocabulary import fold
 
@@ -123,8 +123,14 @@ class SearchIndex:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        with explained(), closing(self._connect()) as index:
-            yield index
+        try:
+            with explained(), closing(self._connect()) as index:
+                yield index
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            self._path.unlink(missing_ok=True)
+            raise StorageError("The search index was damaged. Search again.") from error
 
     def _connect(self) -> sqlite3.Connection:
         index = sqlite3.connect(self._path, isolation_level=None, timeout=15)
@@ -133,7 +139,7 @@ class SearchIndex:
             # An index that is ahead belongs to a database that has been replaced by a backup.
             sound = _last_row(index) <= (self._db.one("SELECT max(row) FROM items") or 0)
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if not is_damage(error):
                 raise
             sound = False
         if sound:

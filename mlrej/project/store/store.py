@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from mlrej.errors import InputError, ProjectError
-from mlrej.project.store import database
+from mlrej.project.store import database, safety_copies
 from mlrej.project.store.batches import Batches
 from mlrej.project.store.dismissals import Dismissals
 from mlrej.project.store.edits import Edits
@@ -36,6 +36,8 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         if not (folder / database.FILE).is_file():
+            if safety_copies.listed(folder):
+                raise database.DamageError(folder)
             raise ProjectError("There is no such project.")
         self.folder, self.id = folder, folder.name
         self.db = db = database.Database(folder / database.FILE)
@@ -48,7 +50,8 @@ class Store:
         self.dismissals = Dismissals(db)
         self.guesses = Guesses(folder)
         self.flags, self.imports = Flags(db), Imports(db)
-        self.queue, self.batches, self.models = Queue(db), Batches(db), Models(db)
+        self.queue, self.models = Queue(db), Models(db)
+        self.batches = Batches(db, self.models)
         self.overview, self.search_index = Overview(db), SearchIndex(db)
         self.removals = Removals(db, self.labels, self.tags, self.batches, self.models)
 
@@ -83,6 +86,10 @@ class Store:
 
     def copy_database(self, path: Path) -> None:
         self.db.copy_to(path)
+
+    def keep_safety_copy(self) -> None:
+        """Bring the automatic copies of the database up to date, if that is due."""
+        safety_copies.refresh(self.db)
 
     def close(self) -> None:
         self.db.close()

@@ -11,7 +11,7 @@ from mlrej.collection import Item, Status
 from mlrej.project.store.batches import Batch
 from mlrej.project.store.store import Store
 from mlrej.project.tags import FROM_FILES, Correction, Corrections, WorkCount
-from mlrej.project.workflows.scored_batch import applied, with_edits
+from mlrej.project.workflows.scored_batch import after_answers, applied, with_edits
 from mlrej.project.workflows.training_items import training_advice
 from mlrej.scores import Floats, Ints
 
@@ -186,9 +186,13 @@ def status_codes(
         mark("unlabelled", scored.rows)
         answers = with_edits(store.questions.answers(only), corrections)
         mark("automatic", scored.automatic_rows(answers))
+    elif batch.lost_cut:
+        mark("unlabelled", rows)
+        answers = with_edits(store.questions.answers(only), corrections)
+        mark("automatic", [row for row, said in answers.items() if after_answers(None, said)])
     mark("review", store.queue.sent_to_review(batch.id, only))
     mark("review", store.queue.waiting(batch.id, "picked"))
-    if batch.cut or not batch.test:
+    if batch.cut or batch.lost_cut or not batch.test:
         mark("review", store.questions.waiting_rows(batch.id, only))
         mark("review", [row for row, _ in store.questions.clashes(only)])
         mark("tagged", store.tags.tagged_rows(only))

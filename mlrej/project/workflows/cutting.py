@@ -54,6 +54,19 @@ def send(store: Store, batch: Batch, cut: Cut) -> None:
     _apply(store, batch.id, _with_floor(store, batch, cut))
 
 
+def replace_lost_cuts(store: Store, model: ModelInfo) -> None:
+    """Cut as before, but by this model, the batches whose own model's decisions are lost."""
+    for batch in store.batches.all():
+        stored = store.models.decisions(model, batch.id) if batch.lost_cut else None
+        if batch.lost_cut and stored and len(stored.rows):
+            cut = replace(batch.lost_cut, model=model.id)
+            if cut.mode != "tagging":
+                cut = replace(cut, hours=sum(seconds_left(store, batch)) / 3600)
+            if cut.target and not cut.min_quality:  # The new model must earn the claim anew.
+                cut = replace(cut, min_quality=None)
+            send(store, batch, cut)
+
+
 def preview(store: Store, batch: Batch, cut: Cut) -> Change:
     """What `send` would change in a batch that has been sent before."""
     return effect(store, batch, _with_floor(store, batch, cut))

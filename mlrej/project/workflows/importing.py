@@ -189,6 +189,7 @@ class Import:
 
     def _known(self, row: int, item: Item) -> None:
         self._report.known += 1
+        self._mend_pdf(row, item)
         if item.sheet_status is not None:
             self._in_sheet.add(row)
         if item.labels is not None and row not in self._returning:
@@ -269,6 +270,7 @@ class Import:
                 row, item, self._test and item.can_train
             ):
                 self._check_kind(item)
+                self._mend_pdf(row, item)
                 removals.reclaim_ids([row])
                 self._returning[row] = None if item.labels is None else item
                 self._report.added += 1
@@ -318,11 +320,19 @@ class Import:
         digest = sha256(data).hexdigest()
         path = self._items.photo_path(digest)
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as partial:
-                partial.write_bytes(data)
             self._photos.append(path)
+        elif path.read_bytes() == data:
+            return digest
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            partial.write_bytes(data)
         return digest
+
+    def _mend_pdf(self, row: int, item: Item) -> None:
+        if item.pdf and (kept := self._items.get([row])[0].pdf):
+            data = item.pdf.read()
+            if sha256(data).hexdigest() == kept.path.name:
+                self._keep_photo(data)
 
 
 class _Trial(Import):

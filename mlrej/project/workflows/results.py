@@ -131,7 +131,10 @@ def _untagged(
     item: Item, status: Status, suggested: Suggested | None, answers: dict[str, Answer]
 ) -> Result:
     if suggested is None:
-        return Result(item, status)
+        said = tuple(after_answers(None, answers))
+        if status == "automatic":
+            return Result(item, status, said)
+        return Result(item, status, (), tuple(each.label for each in said))
     if status == "automatic":
         labels = tuple(after_answers(suggested, answers))
         return Result(item, status, labels, (), suggested.reliability)

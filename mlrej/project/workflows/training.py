@@ -19,7 +19,9 @@ from mlrej.model import NEW_SAMPLE, Model, check_enough
 from mlrej.project.store.decisions import BatchDecisions, HeldOutDecisions
 from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
+from mlrej.project.workflows.cutting import replace_lost_cuts
 from mlrej.project.workflows.importing import Import
+from mlrej.project.workflows.pruning import prune
 from mlrej.project.workflows.training_items import answered_items, training_set
 from mlrej.scores import Ints
 from mlrej.settings import Objective, Settings
@@ -102,6 +104,7 @@ def label(store: Store, progress: Progress = silent) -> None:
     if not all(models.has_decided(info.folder, batch.id) for batch in store.batches.all()):
         parts = models.model(info), models.held_out(info), models.deciders(info)
         _score_batches(store, info.folder, *parts, progress)
+    replace_lost_cuts(store, info)
 
 
 def draw_learning_curve(store: Store, info: ModelInfo, progress: Progress = silent) -> None:
@@ -114,7 +117,7 @@ def draw_learning_curve(store: Store, info: ModelInfo, progress: Progress = sile
 
 def lacking_fields(store: Store, info: ModelInfo) -> list[str]:
     """The fields that a model relies on and that the newest batch mostly lacks."""
-    if not store.models.fields(info).used:
+    if not (store.models.fields(info).used and store.models.can_label(info)):
         return []
     return store.models.model(info).lacking(_newest_items(store, store.models.held_out(info).rows))
 
@@ -157,6 +160,9 @@ def _add(
         _score_batches(store, folder.name, model, trained, deciders, progress)
         info = store.models.add(folder, model.settings, trained, last_tag, source, use)
     store.models.keep_fields(info, model.fields_)
+    if use:
+        replace_lost_cuts(store, info)
+    prune(store)
     return info
 
 

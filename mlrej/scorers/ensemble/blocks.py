@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.scorers.linear.lanes import LANES, table
 from mlrej.scorers.linear.solver import product, squared
 from mlrej.scorers.products import Rows
 from mlrej.scores import Floats, Ints, Mask
+from mlrej.utils.compiled import njit
 
 _SAMPLE = 100
 """How many of a label's items are read to find its rivals."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mlrej.errors import InputError
 from mlrej.scorers.kernel.dense import squared_distances
 from mlrej.scores import Floats
+from mlrej.utils.compiled import njit
 
 Codes: TypeAlias = NDArray[Any]
 """Rows in the form that a distance works on."""

@@ -3,13 +3,13 @@
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.special import xlogy
 
 from mlrej.scorers.linear.lanes import LANES
 from mlrej.scorers.linear.solver import product, squared
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask
+from mlrej.utils.compiled import njit
 
 _FLOOR = 0.1
 _STAND_INS = 50

@@ -13,11 +13,11 @@ the matrix costs a few vector instructions for all of them.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mlrej.scorers.linear.lanes import LANES, add_scaled, load, prefetch, store, table, times
 from mlrej.scores import Floats, Ints
+from mlrej.utils.compiled import njit
 
 _AHEAD = 12
 _SKIP = 0.3

@@ -31,7 +31,10 @@ async def image(request: Request, viewer: Viewer) -> Response:
             raise InputError("This item has no picture.")
         return browser_jpeg(item.photo.read(), size)
 
-    jpeg = await anyio.to_thread.run_sync(encode, limiter=_DECODING)
+    try:
+        jpeg = await anyio.to_thread.run_sync(encode, limiter=_DECODING)
+    except FileNotFoundError as error:
+        raise InputError("This item's file is missing. Import it again.") from error
     return Response(jpeg, headers=_CACHING, media_type="image/jpeg")
 
 

@@ -21,7 +21,12 @@ def _restore_model(store: Store, record: dict[str, Any], person: str) -> Change:
 
 
 def _model_obstacle(store: Store, record: dict[str, Any]) -> Obstacle | None:
-    if store.models.required().id == record["replaced_by"]:
+    models = store.models
+    at_hand = models.in_use and models.is_at_hand(models.info(record["model"]))
+    cuts = [(before["model"], batch) for batch, before, _ in record["cuts"]]
+    if not (at_hand and all(models.can_cut(*each) for each in cuts)):
+        return Obstacle("The model that this needs is no longer kept.", lambda change: False)
+    if models.required().id == record["replaced_by"]:
         return None
     return Obstacle("Another model has been put in use since.", lambda change: "model" in change)
 
