@@ -40,6 +40,11 @@ class Photo:
         return _open_zip(self.path, self.path.stat().st_mtime_ns).read(self.member)
 
 
+def close_zips() -> None:
+    """Windows cannot move or remove a ZIP file that is kept open for its photos."""
+    _open_zip.cache_clear()
+
+
 @lru_cache(maxsize=2)
 def _open_zip(path: Path, modified: int) -> zipfile.ZipFile:
     # Opening reads the whole directory, which is too slow to repeat for each image.

@@ -1,6 +1,9 @@
 """The `mlrej` command. Libraries load inside each command, so that help is instant."""
 
+import os
 import sys
+from glob import escape, glob
+from io import TextIOWrapper
 
 import click
 
@@ -44,7 +47,11 @@ for command in items.COMMANDS:
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    # Redirected on Windows, these would be in a code page that lacks most letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = _expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     if not arguments or (
         arguments[0][:1] == "-" and arguments[0] not in ("-h", "--help", "--version")
     ):
@@ -57,6 +64,17 @@ def main() -> None:
         _fail("Stopped.", 130)
     except (MlrejError, OSError, MemoryError) as error:
         _fail(explain(error), 1)
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Windows' shells leave ~ and patterns such as *.csv to the program."""
+    expanded = []
+    for each in arguments:
+        path = os.path.expanduser(each) if each.startswith(("~/", "~\\")) else each  # noqa: PTH111
+        pattern = "*".join(map(escape, path.split("*")))
+        is_pattern = "*" in path and any(mark in path for mark in "./\\")
+        expanded += sorted(glob(pattern) if is_pattern else []) or [path]  # noqa: PTH207
+    return expanded
 
 
 def _fail(message: str, status: int) -> None:

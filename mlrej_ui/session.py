@@ -18,6 +18,7 @@ def current_project() -> Project | None:
         return None
     try:
         project = viewer().home.open(project_id)
+        project.check_undamaged()
     except ProjectError:
         open_project(None)
         return None

@@ -56,6 +56,7 @@ def read_bundle(
         by_folder = not rows and _folders_are_labels(folders, beside, load, reading)
     reading.guessed(folder_labels=by_folder)
 
+    with_sidecars = {each.origin for each in sidecars if each.suffix == ".xmp"}
     copies = _copies(finder) if by_folder else {}
     later_copies = {each for group in copies.values() for each in group[1:]}
     for file in dict.fromkeys([*rows, *files]):
@@ -82,7 +83,10 @@ def read_bundle(
         if paths[0] != item.id:
             item.columns[PATH_COLUMN] = paths[0]
         if item.photo:
-            provenance.settle([item, *others], paths, _origin(file, folders[file]), keywords)
+            # A ZIP file without any sidecar may hold just the photos of a fuller folder.
+            is_whole = file.origin in with_sidecars if file.archive else bool(file.origin)
+            origin = _origin(file, folders[file])
+            provenance.settle([item, *others], paths, origin, keywords, is_whole)
         yield item
     if rows and (unlisted := len(files) - len(rows)):
         reading.report.note(f"{unlisted:,} of the files have no row in the table.")

@@ -65,7 +65,7 @@ class Home:
                 if folder.name.startswith(".") or not is_project:
                     continue
                 project = self.open(folder.name, deleted=True)
-                project.db.check_undamaged()
+                project.check_undamaged()
                 (listing.deleted if project.deleted else listing.projects).append(project)
             except (ProjectError, OSError) as error:
                 listing.unreadable.append((folder.name, explain(error)))
@@ -110,14 +110,19 @@ class Home:
         for project in list(self._open.values()):
             project.keep_safety_copy()
 
+    def close(self) -> None:
+        """Let go of the projects' files, which Windows cannot remove while they are open."""
+        self._close(*self._open)
+
     def _folder_of(self, project_id: str) -> Path:
         if not _ID.fullmatch(project_id) or not (self._folder / project_id).is_dir():
             raise ProjectError("There is no such project.")
         return self._folder / project_id
 
-    def _close(self, project_id: str) -> None:
-        if project := self._open.pop(project_id, None):
-            project.close()
+    def _close(self, *project_ids: str) -> None:
+        for each in project_ids:
+            if project := self._open.pop(each, None):
+                project.close()
         gc.collect()  # Closes the connections that other threads had.
 
     def _staging(self) -> AbstractContextManager[Path]:

@@ -13,6 +13,7 @@ from mlrej.project.store.store import Store
 from mlrej.project.workflows import cutting, importing, results
 from mlrej.project.workflows.auditing import Auditing
 from mlrej.settings import Settings
+from mlrej.utils.folders import file_name
 from mlrej.utils.progress import Progress, silent
 
 
@@ -81,7 +82,7 @@ class Project(Store):
     def export_path(self, name: str) -> Path:
         """Where the app keeps a file for download."""
         (self.folder / "exports").mkdir(exist_ok=True)
-        return self.folder / "exports" / PureWindowsPath(name).name
+        return self.folder / "exports" / file_name(PureWindowsPath(name).name)
 
     def job(self, name: Name) -> Job:
         return Job(self.folder, name)

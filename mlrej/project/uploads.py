@@ -5,8 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from mlrej.collection import close_zips
 from mlrej.errors import InputError
-from mlrej.utils.folders import UPLOAD_TOKEN
+from mlrej.utils.folders import UPLOAD_TOKEN, file_name
 
 _KEPT_SECONDS = 24 * 3600
 
@@ -44,6 +45,7 @@ class Uploads:
         raise InputError("Please choose one file.")
 
     def discard(self, token: str) -> None:
+        close_zips()
         shutil.rmtree(self.folder(token), ignore_errors=True)
 
     def _forget_old(self) -> None:
@@ -59,4 +61,4 @@ def _parts(name: str) -> tuple[str, ...]:
     path = PureWindowsPath(name)
     if not path.parts or path.anchor or ".." in path.parts or "\0" in name or len(path.parts) > 64:
         raise InputError("That file name is not allowed.")
-    return tuple(part.replace(":", "_") for part in path.parts)
+    return tuple(map(file_name, path.parts))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from mlrej.utils.permissions import make_private
 
 UPLOAD_TOKEN = re.compile("[0-9a-f]{16,64}")
 _SCRATCH = re.compile(r"\.[0-9a-f]{16}(\.lock)?")
+_WINDOWS_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.I)
 _FILES = ("address", "people.json", "people.lock", "reserve")
 _FOLDERS = ("projects", "uploads", "demo")
 
@@ -43,6 +45,14 @@ def _keep_others_out(home: Path) -> None:
 def _is_ours(path: Path) -> bool:
     is_upload = path.parent.name == "uploads" and UPLOAD_TOKEN.fullmatch(path.name)
     return bool(is_upload or _SCRATCH.fullmatch(path.name)) or any(path.glob("project.sqlite"))
+
+
+def file_name(name: str) -> str:
+    """The name, without what this system would refuse or take for a device or a stream."""
+    if sys.platform != "win32":
+        return name.replace(":", "_")
+    name = re.sub(r'[<>:"|?*\x00-\x1f]|[. ]$', "_", name)
+    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
 def remember_address(url: str) -> None:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 _SIGNED_IN_SECONDS = 90 * 24 * 3600
 _opening = threading.Lock()
-# Pages see a connection's cookies and nothing else of it. This one never leaves the process.
-_OWNERS_COOKIE, _OWNERS_KEY = "mlrej-owner", secrets.token_hex(24)
+OWNERS_KEY = secrets.token_hex(24)
+"""Stands for the account that runs a private server, until the server stops."""
 _INVITED = "You are not signed in. Open your invitation link, or ask for a new one."
 _NOT_THE_OWNER = (
     "This mlrej was started by another account on this computer. If it is yours, open the link "
@@ -58,9 +58,8 @@ class Viewer(NamedTuple):
 
 def identify(cookies: Mapping[str, str], authorization: str = "") -> Viewer:
     """Asked anew for every request and every run of a page, so that revoking counts at once."""
-    if secrets.compare_digest(cookies.get(_OWNERS_COOKIE, "").encode(), _OWNERS_KEY.encode()):
+    if is_owners_key(cookie := cookies.get(_cookie_name(), "")):
         return Viewer()
-    cookie = cookies.get(_cookie_name(), "")
     if site().mode == "demo":
         if re.fullmatch("[0-9a-f]{32}", cookie):
             return Viewer(visitor=cookie)
@@ -69,11 +68,15 @@ def identify(cookies: Mapping[str, str], authorization: str = "") -> Viewer:
     raise NotSignedInError
 
 
+def is_owners_key(token: str) -> bool:
+    return secrets.compare_digest(token.encode(errors="replace"), OWNERS_KEY.encode())
+
+
 def as_owner(scope: Scope) -> Scope:
-    """The request, marked for `identify` as coming from the account that runs the server."""
+    """The request with the owner's key, as a cookie since pages see nothing else of it."""
     headers = [(name, value) for name, value in scope["headers"] if name != b"cookie"]
     cookies = [value for name, value in scope["headers"] if name == b"cookie"]
-    cookies.append(f"{_OWNERS_COOKIE}={_OWNERS_KEY}".encode())
+    cookies.append(f"{_cookie_name()}={OWNERS_KEY}".encode())
     return {**scope, "headers": [*headers, (b"cookie", b"; ".join(cookies))]}
 
 

@@ -71,6 +71,7 @@ class Visitors:
                     for project in home.listing().projects:
                         for name in get_args(Name):
                             project.job(name).cancel()
+                home.close()
                 shutil.rmtree(home.path, ignore_errors=True)
 
 

@@ -28,10 +28,12 @@ class Gate:
         self._owners_connections: dict[int, peers.Address] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or _path(scope) in _OPEN:
+        if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif site().mode == "private" and await self._is_owner(scope):
             await self._app(as_owner(scope), receive, send)
+        elif _path(scope) in _OPEN:
+            await self._app(scope, receive, send)
         elif (viewer := _viewer(scope)) is None:
             await self._stranger(scope, receive, send)
         elif not _may_reach(viewer, _path(scope)):

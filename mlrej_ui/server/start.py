@@ -4,6 +4,7 @@ import errno
 import gc
 import os
 import socket
+import sys
 import threading
 import tomllib
 import webbrowser
@@ -26,7 +27,7 @@ from mlrej_ui.server import access, demo
 from mlrej_ui.server.request_checks import Guard
 from mlrej_ui.server.routes import account, annif, checking, files, gallery, images, review
 from mlrej_ui.server.sign_in import Gate
-from mlrej_ui.server.site import is_loopback, site
+from mlrej_ui.server.site import invitation_link, is_loopback, site
 
 SHELL = paths.PACKAGE / "shell.py"
 _COPY_CHECK_SECONDS = 30
@@ -121,7 +122,16 @@ def _announce() -> None:
     if url.startswith("http:") and not is_loopback(st.get_option("server.address")):
         terminal.say("Plain HTTP can be read on the network. Put an HTTPS proxy in front.")
     if site().mode == "private" and not st.get_option("server.headless"):
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[_owners_link(url)], daemon=True).start()
+
+
+def _owners_link(url: str) -> str:
+    """The key lets the browser in even if the system will not say whose it is.
+
+    Only Windows and macOS open a link without showing it to other accounts.
+    """
+    is_discreet = sys.platform in ("win32", "darwin")
+    return invitation_link(url, access.OWNERS_KEY) if is_discreet else url
 
 
 def _address() -> str:

@@ -106,7 +106,9 @@ def controls(project: Project) -> None:
     if state.status == "running":
         return
     # A file made earlier may lack the latest tags, so it is offered only until the page is left.
-    ready = state.status == "done" and state.result == name
+    ready = state.status == "done" and state.result == project.export_path(name).name
+    if ready and state.message:
+        notice(f"The backup is without what is damaged. {state.message}", "warning")
     with st.container(horizontal=True, vertical_alignment="center"):
         if ready:
             address = components.url(f"api/projects/{project.id}/exports/{quote(name)}")

@@ -56,8 +56,15 @@ def chooser() -> None:
             _own_card(making(partial(_create, home)), primary=False)
     for folder, reason in listing.unreadable:
         notice(f"{folder}: {reason}", "warning")
+        if folder in listing.damaged:
+            recover = once("recover", partial(_recover, home, folder))
+            st.button("Recover", f"recover {folder}", type="primary", on_click=recover)
     _deleted(home, listing.deleted)
     _from_archive(home)
+
+
+def _recover(home: Home, folder: str) -> None:
+    notice(" ".join(home.recover(folder)), "success")
 
 
 def _own_card(create: Callable[[], None], primary: bool) -> None:

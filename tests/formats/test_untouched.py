@@ -284,3 +284,27 @@ def test_intakes_that_reuse_a_name_get_a_folder_each(tmp_path, save, load, pictu
     path = exported("xmp", [tagged(first, "A"), tagged(second, "B")], tmp_path)
     folders = ["photos", "photos (2)"] if is_released else ["may", "june"]
     assert zipfile.ZipFile(path).namelist() == [f"{each}/IMG_1.jpg.xmp" for each in folders]
+
+
+@pytest.mark.parametrize("way", ["by name", "uploaded singly", "zipped", "folder", "with it"])
+def test_a_sidecar_that_was_never_imported_survives_unpacking(tmp_path, save, load, way):
+    camera, image = Image.Exif(), io.BytesIO()
+    camera[0x010F] = "Canon"
+    Image.new("RGB", (9, 9)).save(image, "JPEG", exif=camera)
+    photos = {f"{n}.jpg": image.getvalue() + bytes([n]) for n in (1, 2)}
+    paths = [save(f"hers/{name}", content) for name, content in photos.items()]
+    folder, edits = save("hers/1.xmp", packet([], [], rating=5)).parent, b'Rating="5"'
+    save("hers/1.CR2", b"II*\0raw")
+    given = {
+        "by name": paths,
+        "uploaded singly": [save(f"up/{name}", content) for name, content in photos.items()],
+        "zipped": [save("a.zip", photos)],
+        "folder": [folder],
+        "with it": [*paths, folder / "1.xmp"],
+    }[way]
+    results = [tagged(item, "sky") for item in load(*given)[0]]
+    zipfile.ZipFile(exported("xmp-short", results, tmp_path)).extractall(folder)
+    assert edits in (folder / "1.xmp").read_bytes()
+    labelled = [path for path in sorted(folder.rglob("*.xmp")) if b"sky" in path.read_bytes()]
+    assert [path.name for path in labelled] == ["1.xmp", "2.xmp"]
+    assert (labelled[0].parent == folder) == (way in ("folder", "with it"))

@@ -24,6 +24,7 @@ from testkit import corpus
 from testkit.harness import Server
 from tests.project.steps import add
 from tests.server.accounts import NOBODY, as_nobody, needs_root, posix
+from tests.server.test_faults import until
 from tests.server.test_start import STREAMLIT
 
 
@@ -54,7 +55,7 @@ def test_another_account_needs_an_invitation_and_the_owner_none(home, project, c
         with strangers_socket(server.port) as stranger:
             for path in ("/", "/v1/projects", "/assets/base.css", "/_stcore/host-config"):
                 assert status(stranger, path) == 401
-            assert status(stranger, "/", Cookie="mlrej-owner=; mlrej-owner=é") == 401
+            assert status(stranger, "/join", "POST", "é".encode()) == 401
             assert status(stranger, sync, "POST", tag) == 401
             token = People(home.path).invite("Catalogue", "program")
             assert status(stranger, "/v1/projects", Authorization=f"Bearer {token}") == 200
@@ -80,6 +81,26 @@ def test_another_account_needs_an_invitation_and_the_owner_none(home, project, c
             assert status(next_on_that_port, "/") == 401
 
 
+_SYSTEM_SAYS_NOTHING = """
+import pathlib, sys, types, webbrowser
+from mlrej_ui.server import peers, start
+peers.is_own = lambda *ends: False
+start.sys = types.SimpleNamespace(platform="darwin")
+webbrowser.open = pathlib.Path(sys.argv[2]).write_text
+start.serve(int(sys.argv[1]))
+"""
+
+
+def test_the_browser_that_mlrej_opens_gets_in_where_the_system_says_nothing(tmp_path):
+    command = [sys.executable, "-c", _SYSTEM_SAYS_NOTHING, "{port}", link := tmp_path / "link"]
+    with Server(tmp_path / "home", command=command) as server, httpx.Client(timeout=60) as browser:
+        refused = browser.get(server.url, headers={"Accept": "text/html"})
+        assert (refused.status_code, "mlrej people invite" in refused.text) == (401, True)
+        address, key = until(lambda: link.exists() and link.read_text()).split("#")
+        browser.post(address, content=key).raise_for_status()
+        assert browser.get(f"{server.url}/api/me").json() == {"person": "", "role": "manager"}
+
+
 @pytest.fixture(params=["this system", "Windows", "macOS"])
 def system(request, monkeypatch):
     def refuse(kind):
@@ -96,6 +117,8 @@ def test_each_system_knows_its_own_connection_while_it_is_open(system):
         server = listening.getsockname()
         with socket.create_connection(server):
             accepted, client = listening.accept()
+            if not any(each.laddr == client for each in psutil.Process().net_connections()):
+                pytest.skip("this system does not say which process has a connection")
             assert peers.is_own(client, server)
             assert not peers.is_own(("127.0.0.2", client[1]), server)
         with accepted:

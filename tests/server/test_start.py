@@ -25,6 +25,9 @@ OTHER = "other.example"
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
+    if sys.platform == "win32":
+        pytest.skip("on Windows, the event loop needs a connection to itself")
+
     @contextmanager
     def start(command, *options, reached=""):
         (tmp_path / "reached").write_text("")
@@ -46,7 +49,8 @@ def start(tmp_path, monkeypatch):
 
     # A user who has never run Streamlit, at a desktop whose browser does nothing.
     fresh = {"HOME": tmp_path, "DISPLAY": ":99", "BROWSER": "true", "REACHED": tmp_path / "reached"}
-    for name, value in (fresh | {"PYTHONPATH": Path(__file__).with_name("offline")}).items():
+    paths = f"{Path(__file__).with_name('offline')}{os.pathsep}{ROOT}"
+    for name, value in (fresh | {"PYTHONPATH": paths}).items():
         monkeypatch.setenv(name, str(value))
     return start
 

@@ -5,9 +5,11 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from PIL import Image
 
 from mlrej import model_file
@@ -148,19 +150,42 @@ def test_a_text_encoder_is_refused_for_pictures(minilm, tmp_path):
         ImageEncoder(hub.ENGLISH, tmp_path).fit_transform([Item("a", photo=Photo(tmp_path / "a"))])
 
 
+WEIGHTS = safetensors.numpy.save({"w": np.arange(2_750_000, dtype=np.float32)})
+
+
 class Hub(BaseHTTPRequestHandler):
     """Serves any file of the model local/present, and nothing else."""
 
-    def do_HEAD(self):
-        self.send_response(200 if "/local/present/" in self.path else 404)
+    def do_HEAD(self, start=0):
+        self.send_response((206 if start else 200) if "/local/present/" in self.path else 404)
         self.send_header("X-Repo-Commit", "a" * 40)
         self.send_header("ETag", '"b"')
-        self.send_header("Content-Length", "11000000")
+        self.send_header("Content-Length", len(WEIGHTS) - start)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(WEIGHTS) - 1}/{len(WEIGHTS)}")
         self.end_headers()
 
     def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(bytes(11_000_000))
+        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
+        self.do_HEAD(start)
+        self.wfile.write(WEIGHTS[start : self.server.cut_off_at])
+
+
+@pytest.fixture
+def own_hub(tmp_path):
+    def run(script):
+        # The client reads its settings on import, so it needs a process of its own.
+        kept = ("PATH", "PYTHONPATH", "SYSTEMROOT")
+        settings = {name: os.environ[name] for name in kept if name in os.environ}
+        settings["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        settings["HF_HOME"] = str(tmp_path)
+        return subprocess.check_output([sys.executable, "-c", script], env=settings, text=True)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.cut_off_at, server.run = None, run
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 FETCH = """
@@ -186,21 +211,36 @@ print(fetch("local/absent", cancel))
 """
 
 
-def test_download_shows_progress_happens_once_and_fails_clearly(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        # The client reads its settings on import, so it needs a process of its own.
-        settings = {
-            "PATH": os.environ["PATH"],
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path),
-        }
-        lines = subprocess.check_output([sys.executable, "-c", FETCH], env=settings, text=True)
-        server.shutdown()
-    cancelled, first, second, failure = lines.splitlines()
+def test_download_shows_progress_happens_once_and_fails_clearly(own_hub):
+    cancelled, first, second, failure = own_hub.run(FETCH).splitlines()
     assert (cancelled, first, second) == ("cancelled", "[0] [1.0]", "[] []")
     assert "could not be downloaded" in failure
     assert "built-in features" in failure
+
+
+FETCH_ONCE = """
+import time
+from mlrej.errors import EncoderError
+from mlrej.features.encoders.hub import encoder_folder
+
+time.sleep = lambda seconds: None
+try:
+    print(encoder_folder("local/present", ["model.safetensors"], lambda *_: None))
+except EncoderError as error:
+    print(error)
+"""
+
+
+def test_a_download_that_is_cut_off_or_damaged_is_never_used(own_hub, tmp_path):
+    own_hub.cut_off_at = len(WEIGHTS) // 2
+    assert "could not be downloaded" in own_hub.run(FETCH_ONCE)
+    assert not list(tmp_path.rglob("model.safetensors"))
+    own_hub.cut_off_at = None
+    for _ in range(2):
+        weights = Path(own_hub.run(FETCH_ONCE).strip(), "model.safetensors")
+        assert weights.read_bytes() == WEIGHTS
+        weights.chmod(0o600)
+        weights.write_bytes(WEIGHTS[:-1])
 
 
 WRITE = """

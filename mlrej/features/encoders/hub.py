@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,26 @@ def declared_tokens(name: str, progress: Progress) -> int | None:
         return None
 
 
+def _is_whole(path: Path) -> bool:
+    file = path.stat()
+    return _can_be_read(path, file.st_size, file.st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _can_be_read(path: Path, size: int, modified: int) -> bool:
+    """A power cut can leave a finished download cut short, and the hub's client never looks."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        if path.suffix == ".json":
+            json.loads(path.read_bytes())
+        elif path.suffix == ".safetensors":
+            safe_open(path, "numpy")
+    except (SafetensorError, ValueError):
+        return False
+    return size > 0
+
+
 def _fetch(name: str, file: str, progress: Progress) -> Path:
     from huggingface_hub import (
         get_hf_file_metadata,
@@ -63,7 +84,8 @@ def _fetch(name: str, file: str, progress: Progress) -> Path:
     from huggingface_hub.utils.tqdm import tqdm
 
     revision = _REVISIONS.get(name)
-    if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
+    cached = try_to_load_from_cache(name, file, revision=revision)
+    if isinstance(cached, str) and _is_whole(Path(cached)):
         return Path(cached)
     step = f"Downloading {name} (only needed once)"
     cancelled: list[BaseException] = []
@@ -85,7 +107,10 @@ def _fetch(name: str, file: str, progress: Progress) -> Path:
     try:
         # Offline, this fails at once, where the download would keep retrying.
         get_hf_file_metadata(hf_hub_url(name, file, revision=revision))
-        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Bar))
+        again = isinstance(cached, str)
+        return Path(
+            hf_hub_download(name, file, revision=revision, tqdm_class=Bar, force_download=again)
+        )
     except Exception as error:  # The hub's client passes on its HTTP library's errors too.
         if cancelled:
             raise cancelled[0] from None

@@ -16,6 +16,15 @@ from mlrej.formats.photos.embedding import with_packet
 from mlrej.formats.photos.provenance import Place, Provenance
 from mlrej.formats.results import PATH_COLUMN, Results, is_untouched
 
+_APART = "new sidecars"
+_ADVICE_FILE = f"{_APART}/Read me.txt"
+_ADVICE = (
+    "Copy these sidecars to the folders of their photos.\r\n\r\n"
+    "If you are asked whether to replace a file, say no. That file holds edits or keywords that "
+    "mlrej has not seen, perhaps those of a raw photo. Add the labels of that photo in your photo "
+    "program instead.\r\n"
+)
+
 
 def write_sidecars(results: Results, path: Path, is_short: bool = False) -> None:
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
@@ -36,8 +45,28 @@ def write_sidecars(results: Results, path: Path, is_short: bool = False) -> None
             taken.add(name.casefold())
             if not is_untouched(result, set(known.read)):
                 packet = xmp.amended(packet, result, known)
-            if packet:
-                archive.writestr(name, packet)
+            if not packet:
+                continue
+            if _may_replace_another(name, name == short[0], result.item, known, place):
+                name = f"{_APART}/{name}"
+                if _ADVICE_FILE not in archive.NameToInfo:
+                    archive.writestr(_ADVICE_FILE, _ADVICE)
+            archive.writestr(name, packet)
+
+
+def _may_replace_another(
+    name: str, is_short: bool, item: Item, known: Provenance, place: Place
+) -> bool:
+    """Whether the user's folder may hold a sidecar of this name that mlrej never saw.
+
+    photo.xmp is also the name under which a raw file keeps its edits.
+    """
+    if name.casefold().rpartition("/")[2] in place.unseen:
+        return True
+    if not is_short or place.short or place.is_complete:
+        return False
+    came_alone = item.record and item.record.format == provenance.FORMAT and not known.origin
+    return bool(came_alone or (item.photo and load.is_from_a_camera(_sound_image(item))))
 
 
 write_short_names = partial(write_sidecars, is_short=True)

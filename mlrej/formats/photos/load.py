@@ -3,6 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 from PIL import Image, IptcImagePlugin
@@ -19,6 +20,7 @@ from mlrej.images import check_image, open_image
 
 _IPTC_KEYWORDS = (2, 25)
 _WINDOWS_KEYWORDS = 0x9C9E
+_CAMERA_MAKE = 0x010F
 _IPTC_KEYWORD = re.compile(rb"\x1c\x02\x19(..)", re.S)
 
 
@@ -51,6 +53,12 @@ def load(file: InputFile, sidecars: list[InputFile], reading: Reading) -> Item:
         except InputError as error:
             reading.report.skip(sidecar.name, str(error))
             place.unreadable.append(sidecar.base_name.casefold())
+    if not file.origin:
+        given = {sidecar.path for sidecar in sidecars if not sidecar.archive}
+        for stem, ending in product((file.path.name, file.path.stem), (".xmp", ".XMP")):
+            path = file.path.with_name(stem + ending)
+            if path.exists() and not any(map(path.samefile, given)):
+                place.unseen.append(path.name.casefold())
     item.record = Provenance(embedded, list(map(tidy_label, item.labels or ())), [place]).record()
     return item
 
@@ -62,6 +70,12 @@ def packet_in(data: bytes) -> bytes | None:
             xmp.parse_keywords(packet, "")
             return packet
     return None
+
+
+def is_from_a_camera(data: bytes) -> bool:
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return _CAMERA_MAKE in _opened(data).getexif()
+    return True  # Its metadata is damaged, so it may be.
 
 
 def keywords_in(data: bytes) -> Keywords:

@@ -22,6 +22,10 @@ class Place(Struct, omit_defaults=True):
     """The content of photo.xmp, which may belong to a raw file too."""
     unreadable: list[str] = []
     """The names of sidecars that could not be read, and so must not be replaced."""
+    unseen: list[str] = []
+    """The names of sidecars that lay beside it and were not imported."""
+    is_complete: bool = False
+    """Whether the import showed that it had no other sidecar."""
 
 
 class Provenance(Struct, omit_defaults=True):
@@ -42,13 +46,20 @@ def decode(record: Record) -> Provenance:
 
 
 def settle(
-    copies: list[Item], paths: list[str], origin: str, keywords: tuple[str, ...] | None
+    copies: list[Item],
+    paths: list[str],
+    origin: str,
+    keywords: tuple[str, ...] | None,
+    with_sidecars: bool,
 ) -> None:
-    """Tell a photo's first copy where they all are, and which keywords are its labels."""
+    """Tell a photo's first copy where they all are, and which keywords are its labels.
+
+    `with_sidecars` says that its folder's sidecars were imported, if it has any.
+    """
     known, *others = [decode(each.record) for each in copies if each.record]
     known.places += [place for each in others for place in each.places]
     for place, path in zip(known.places, paths, strict=True):
-        place.path = path
+        place.path, place.is_complete = path, with_sidecars
     known.origin = origin
     if copies[0].labels is not keywords:
         known.read = [each for each in known.read if each in (copies[0].labels or ())]

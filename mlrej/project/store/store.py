@@ -87,6 +87,10 @@ class Store:
     def copy_database(self, path: Path) -> None:
         self.db.copy_to(path)
 
+    def check_undamaged(self) -> None:
+        """Raise if damage to the database has come to light, and has not been mended."""
+        self.db.check_undamaged()
+
     def keep_safety_copy(self) -> None:
         """Bring the automatic copies of the database up to date, if that is due."""
         safety_copies.refresh(self.db)

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.json import encode
 
 from mlrej import formats
-from mlrej.collection import Item
+from mlrej.collection import Item, close_zips
 from mlrej.errors import InputError
 from mlrej.formats import ReadOptions, Report
 from mlrej.formats.results import UNDECIDED
@@ -114,6 +114,8 @@ class Import:
             for path in self._photos:
                 path.unlink(missing_ok=True)
             raise
+        finally:
+            close_zips()
         return self._report
 
     def _add_all(self, items: Iterable[Item], read: Report, progress: Progress) -> None:

@@ -10,7 +10,14 @@ from starlette.routing import Route
 
 from mlrej.errors import ProjectError
 from mlrej_ui.paths import ASSETS
-from mlrej_ui.server.access import NotSignedInError, Viewer, identify, people, remember
+from mlrej_ui.server.access import (
+    NotSignedInError,
+    Viewer,
+    identify,
+    is_owners_key,
+    people,
+    remember,
+)
 from mlrej_ui.server.routes import refusal, route
 from mlrej_ui.server.site import site
 
@@ -32,6 +39,10 @@ async def join(request: Request) -> Response:
     if request.method != "POST":
         return sign_in_page()
     token = (await request.body()).decode(errors="replace").strip()
+    if is_owners_key(token):
+        # Browsers send a cookie to every port, so one that is known without it gets none.
+        is_known = any(map(is_owners_key, request.cookies.values()))
+        return JSONResponse({}) if is_known else remember(JSONResponse({}), token, False)
     try:
         person = people().find(token)
     except ProjectError:
