@@ -35,9 +35,12 @@ def chooser() -> None:
         return once("project", lambda: made.append(make()))
 
     listing, demo = home.listing(), site().mode == "demo"
-    with st.container():
+    troubles = st.container()
+    with st.container(), reporting_errors():
         if listing.projects:
             _existing(listing.projects)
+    with troubles:
+        _unreadable(home)
     st.html(
         f'<h2 class="part">{"Try a sample" if demo else "Start a project, or try a sample"}</h2>'
     )
@@ -54,13 +57,17 @@ def chooser() -> None:
                 )
         if demo:
             _own_card(making(partial(_create, home)), primary=False)
+    _deleted(home, listing.deleted)
+    _from_archive(home)
+
+
+def _unreadable(home: Home) -> None:
+    listing = home.listing()  # Asked again, since drawing the projects can bring damage to light.
     for folder, reason in listing.unreadable:
         notice(f"{folder}: {reason}", "warning")
         if folder in listing.damaged:
             recover = once("recover", partial(_recover, home, folder))
             st.button("Recover", f"recover {folder}", type="primary", on_click=recover)
-    _deleted(home, listing.deleted)
-    _from_archive(home)
 
 
 def _recover(home: Home, folder: str) -> None:
