@@ -73,7 +73,7 @@ class Folder:
         if not self._facts[key].keys() <= self._recorded.keys():
             self._recorded |= self._facts[key]
             with replacing(self._record) as partial:
-                partial.write_text(json.dumps(self._recorded, indent=1))
+                partial.write_text(json.dumps(self._recorded, indent=1), "utf-8")
         fields = {name: getattr(trial, name) for name in trial.__dataclass_fields__}
         arrays: dict[str, Any] = {}
         content = json.dumps(tree.encode(fields | {"scores": vars(trial.scores)}, arrays))

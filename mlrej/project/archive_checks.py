@@ -17,7 +17,7 @@ from mlrej.formats.source.archives import open_zip
 from mlrej.model_file.tree import Saved
 from mlrej.settings import Settings
 
-_ENCODERS = ("", "none", hub.PICTURES, hub.ENGLISH, hub.MULTILINGUAL)
+_ENCODERS = ("", "none", hub.PICTURES, hub.PICTURES_AND_PHRASES, hub.ENGLISH, hub.MULTILINGUAL)
 _METHOD = re.compile(r"[\w-]*(:[\w=.,+ -]*)?")
 
 

@@ -5,9 +5,9 @@ of a kernel matrix that all labels share, which is about twice as fast.
 """
 
 import numpy as np
-from numba import njit
 
 from mlrej.scores import Floats, Mask
+from mlrej.utils.compiled import njit
 
 _TOLERANCE = 1e-3
 _MOST_STEPS = 10_000_000
