@@ -36,7 +36,7 @@ from mlrej.vocabulary import Label
 
 TARGETS = {"miml-scenes": 0.95, "us-bills-50": 0.85}
 ROUNDS = 4
-HALVINGS = 5
+HALVINGS = 6
 TIMES = TimeModel()
 
 
@@ -65,11 +65,16 @@ class Tagger:
         return quality(both[: len(given)], both[len(given) :]).f
 
 
-def first_model(folder, items):
+def unlabelled_project(folder, items):
     project = Home(folder).create("Timing")
     unlabelled = (Item(str(n), x.title, x.text, photo=x.photo) for n, x in enumerate(items))
     Import(project, "items").run(unlabelled, Report())
     project.labels.add(map(Label, sorted({name for x in items for name in x.labels})))
+    return project
+
+
+def first_model(folder, items):
+    project = unlabelled_project(folder, items)
     tagger = Tagger(project, {row: items[int(x.id)].labels for row, x in project.items.stream()})
     follower = Follower(project)
     while not ready_to_train(project):

@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike
 from mlrej.decider import Decider
 from mlrej.evaluation import bounds
 from mlrej.evaluation.curves import Curve, reject_curve
-from mlrej.evaluation.drift import Drift, band_for_batch, detect_drift, expected_change, shortfall
+from mlrej.evaluation.drift import (
+    Drift,
+    band_for_batch,
+    detect_drift,
+    expected_change,
+    scaled_expectation,
+    shortfall,
+)
 from mlrej.metrics import Metric, ratio
 from mlrej.reject import evidence
 from mlrej.reject.cut import RATES, review_order
@@ -24,7 +31,7 @@ from mlrej.settings import DEFAULT_MIN_QUALITY, Objective
 from mlrej.suggestions import renamed, renamed_truth
 
 _SAMPLE = 20_000
-_LEAST_FOR_TENTHS = 2_000
+_LEAST_FOR_SHAPE, _LEAST_FOR_TENTHS = 150, 2_000
 
 
 @dataclass(frozen=True)
@@ -94,9 +101,16 @@ class Estimate:
         if self.objective == "macro" or not batch:
             return curve
         metrics: list[Metric] = ["f", "precision", "recall"]
-        change = expected_change(self.decisions, _sample(batch), rates, self.beta, metrics)
-        moved = (np.array([curve.f, curve.precision, curve.recall]) + change).clip(0, 1)
-        f, precision, recall = np.where(curve.reviewed < curve.n_items, moved, 1)
+        known, sample = self.decisions, _sample(batch)
+        if (
+            0 < len(known) < min(_LEAST_FOR_SHAPE, len(batch))
+            and batch.scores.probabilities is not None
+        ):
+            moved = scaled_expectation(known, self.Y, sample, rates, self.beta, metrics)
+        else:
+            change = expected_change(known, sample, rates, self.beta, metrics)
+            moved = np.array([curve.f, curve.precision, curve.recall]) + change
+        f, precision, recall = np.where(curve.reviewed < curve.n_items, moved.clip(0, 1), 1)
         errors = ratio(1 - f, 1 - curve.f, empty=1.0)
         finished_f = (1 - (1 - curve.finished_f) * errors).clip(0, 1)
         return replace(curve, f=f, precision=precision, recall=recall, finished_f=finished_f)

@@ -28,7 +28,7 @@ with bar:
     objective = trade_off.choose_objective(batch, model)
     floor = trade_off.choose_floor(batch, model)
     asking = f"asking {batch and batch.id}"
-    st.session_state.setdefault(asking, bool(batch and batch.cut and batch.cut.mode != "tagging"))
+    st.session_state.setdefault(asking, trade_off.starts_with_questions(project, batch, model))
     by_hours = st.toggle("Compare ways of reviewing", key=asking)
 with notes:
     without_floor = model.settings.min_quality(None, goal.target) if goal.target else floor

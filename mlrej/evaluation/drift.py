@@ -20,6 +20,8 @@ from mlrej.scores import Decisions, Floats, LabelMatrix
 _DOUBT_TOLERANCE = 0.03
 """In the share of items below any one reliability."""
 _UNFAMILIAR_NOISE, _UNFAMILIAR_TOLERANCE = 0.005, 0.03
+_PRIOR_ERRORS = 5
+"""So many errors are taken to have come just as often as expected."""
 _MIX_TOLERANCE = 0.25
 """In Cohen's w, for which 0.1 is a small difference and 0.3 a medium one."""
 
@@ -96,6 +98,26 @@ def expected_change(
         return np.zeros((len(metrics), len(rates)))
     before, now = (_expected(each, rates, metrics, beta) for each in (held_out, batch))
     return np.nan_to_num(now - before)
+
+
+def scaled_expectation(
+    held_out: Decisions,
+    Y: LabelMatrix,
+    batch: Decisions,
+    rates: Floats,
+    beta: float,
+    metrics: Sequence[Metric],
+) -> Floats:
+    """What the probabilities expect of the batch, with their errors scaled to the held-out ones.
+
+    A handful of held-out items cannot show a curve's shape, but can show its level.
+    """
+    measured = quality(Y, held_out.predicted, beta=beta)
+    errors = 1 - np.array([[getattr(measured, metric)] for metric in metrics])
+    expected = 1 - _expected(held_out, np.zeros(1), metrics, beta)
+    prior = _PRIOR_ERRORS / max(Y.nnz, 1)
+    scale = (errors + prior) / (expected + prior)
+    return 1 - np.nan_to_num((1 - _expected(batch, rates, metrics, beta)) * scale)
 
 
 def shortfall(decisions: Decisions, Y: LabelMatrix, beta: float) -> float:

@@ -45,7 +45,7 @@ export class Why {
   show(subject) {
     this.#subject = subject;
     this.#pointedLabel = null;
-    this.element.hidden = !subject.card.suggestions.length;
+    this.element.hidden = !subject.card.model || !subject.card.suggestions.length;
     this.#draw();
     this.#fetchSoon();
   }
@@ -116,7 +116,7 @@ export class Why {
 
   async #fetchMissing() {
     const cards = [this.#subject?.card, this.#subject?.next];
-    const card = cards.find((each) => each?.suggestions.length && !each.why);
+    const card = cards.find((each) => each?.model && each.suggestions.length && !each.why);
     if (!card || this.#fetching || !this.box.checked || !this.element.isConnected) return;
     this.#fetching = true;
     card.why = await fetchExplanation(this.address, card.row).catch(() => "failed");

@@ -9,6 +9,7 @@ from mlrej.project.workflows.training_items import has_more_to_teach
 from mlrej.reject.modes import CLEAR_GAIN
 from mlrej.settings import Settings
 from mlrej_ui import session
+from mlrej_ui.review import following
 from mlrej_ui.views import training
 from mlrej_ui.views.common import go_button, notice
 
@@ -31,9 +32,12 @@ def _first_batch(project: Project) -> None:
     guessed, state = project.guesses.read(), project.job("follow").state()
     if not project.queue.count().waiting:
         return
-    if state.status == "running" and guessed.from_names is None:
-        done = f" {state.done:.0%}" if state.message.startswith("Downloading") else ""
-        _say(f"Getting suggestions ready. You can tag meanwhile. {state.message}…{done}")
+    if following.is_on() and guessed.from_names is None and state.status != "failed":
+        fetching = state.status == "running" and state.message.startswith("Downloading")
+        step = (
+            f"Downloading a model: {state.done:.0%}." if fetching else "Getting suggestions ready."
+        )
+        _say(f"{step} You can tag meanwhile.")
     elif ready_to_train(project):
         _say(f"You have tagged enough to train.{_would_give(guessed.f_now)}")
         if st.button("Stop and train"):

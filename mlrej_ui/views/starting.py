@@ -34,14 +34,14 @@ def from_nothing(project: Project) -> None:
 def _first_batch(project: Project) -> None:
     notice(f"There is too little to learn from yet. {training_advice(project).reason}")
     download = _DOWNLOADS.get(project.items.kind or "")
-    if download and project.labels.listed() and project.guesses.read().from_names is not False:
+    if download and project.labels.listed() and project.guesses.read().from_names is None:
         st.write(
             "mlrej suggests labels from their names, and learns from each item that you tag. "
             f"The first time, it downloads {download}. Your items stay on this computer."
         )
     if project.queue.count().waiting:
         go_button("Go on tagging", "tag")
-    elif st.button("Tag a first batch", type="primary"):
+    elif st.button("Tag some more" if project.tags.last else "Tag a first batch", type="primary"):
         if start_first_batch(project):
             session.go("tag")
         notice("Every item has been tagged. Add more on the Collection page.")
@@ -88,7 +88,7 @@ def _name_groups(project: Project, groups: list[tuple[float, list[int], list[str
 
 def _show_group(project: Project, share: float, rows: list[int], words: list[str]) -> None:
     typical = tiles(project, sorted(project.removals.present(rows), key=rows.index))
-    about = escape(", ".join(words))
+    about = f": <b>{escape(', '.join(words))}</b>" if words else ""
     if project.items.kind == "image":
         address = escape(components.url(f"api/projects/{project.id}/images"))
         shown = "".join(
@@ -97,6 +97,10 @@ def _show_group(project: Project, share: float, rows: list[int], words: list[str
             for each in typical
         )
     else:
-        lines = (escape((each["title"] or each["text"])[:_SNIPPET]) for each in typical)
+        lines = (escape(_opening(each["title"] or each["text"])) for each in typical)
         shown = f"<ul>{''.join(f'<li>{line}</li>' for line in lines)}</ul>"
-    st.html(f"<div><b>{about}</b> {share:.0%} of the items</div>{shown}")
+    st.html(f"<div>{share:.0%} of the items{about}</div>{shown}")
+
+
+def _opening(text: str) -> str:
+    return text if len(text) <= _SNIPPET else f"{text[:_SNIPPET]}…"

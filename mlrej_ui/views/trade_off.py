@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mlrej.evaluation.bounds import Band
 from mlrej.evaluation.curves import Curve
+from mlrej.evaluation.learning import FIRST_BATCH
 from mlrej.project import Batch, Cut, ModelInfo, Project
 from mlrej.project.workflows.account import account, next_step, seconds_left, uncut_batches
 from mlrej.project.workflows.cutting import preview
@@ -165,6 +166,13 @@ def slider_key(project: Project, batch: Batch | None, view: View) -> str:
     key = f"rate-{batch.id}-{view.model.id}-{project.batches.cut_id(batch.id)}"
     slider.position(key, rate)
     return key
+
+
+def starts_with_questions(project: Project, batch: Batch | None, model: ModelInfo) -> bool:
+    """After a short first batch, questions are by far the quickest way, and they teach too."""
+    if batch is None or batch.cut:
+        return bool(batch and batch.cut and batch.cut.mode != "tagging")
+    return model.items < FIRST_BATCH and project.queue.count(batch.id, "first").done > 0
 
 
 def choose_mode(view: View, batch: Batch | None, r_max: float) -> Mode:

@@ -46,8 +46,9 @@ def progress(project: Project) -> bool:
 
 def controls(project: Project) -> None:
     counts, model = project.items.counts(), project.models.in_use
-    tagged = f" and {count(counts.tagged, 'tagged item')}" if counts.tagged else ""
-    st.write(f"There are {count(counts.labelled, 'labelled item')}{tagged} to learn from.")
+    kinds = {"labelled item": counts.labelled, "tagged item": counts.tagged}
+    items = " and ".join(count(n, kind) for kind, n in kinds.items() if n)
+    st.write(f"mlrej can learn from {items or 'no items'}.")
     button, settings = st.container(), _options(project)
     if button.button("Train again" if model else "Train", type="secondary" if model else "primary"):
         with button, reporting_errors():

@@ -19,11 +19,12 @@ class Guessed(Struct):
     by_row: dict[int, list[Guess]] = {}
     from_names: bool | None = None
     """Before there is a model: whether the labels' names could be used. None until tried."""
+    names_suffice: bool = False
+    """Whether tags have shown them to be good enough to start from. It stays so once it is."""
     f_now: float | None = None
     """Estimated: of a model trained now, or of the batch if the review stopped now."""
     f_at_end: float | None = None
     """Estimated, of the batch once its whole items are tagged."""
-    problem: str = ""
 
 
 class Guesses:

@@ -23,7 +23,8 @@ from mlrej.project.workflows.guessing import version
 from mlrej.project.workflows.scored_batch import applied
 from mlrej.project.workflows.training_items import answered_items, tagged_since, training_set
 from mlrej.scores import Decisions
-from mlrej.settings import Settings
+from mlrej.settings import DEFAULT_MIN_QUALITY, Settings
+from mlrej.evaluation.learning import ENOUGH_WITH_NAMES
 from mlrej.suggestions import suggestions
 from mlrej.utils.progress import Progress, silent
 
@@ -59,8 +60,8 @@ class Follower:
         model = self._store.models.in_use
         try:
             guessed = self._refine() if model else self._start()
-        except MlrejError as error:
-            guessed = Guessed(problem=str(error))
+        except MlrejError:  # A damaged model is reported where its own suggestions are shown.
+            guessed = Guessed()
         guessed.version = now
         self._store.guesses.write(guessed)
         return True
@@ -114,6 +115,9 @@ class Follower:
         guessed.by_row = dict(zip(rows, _guesses(model.decide(ahead), numbers), strict=True))
         if data.representative.sum() >= _LEAST_FOR_ESTIMATE:
             guessed.f_now = float(Estimate.of(model.decider(), model.held_out_).curve([0]).f[0])
+            # A little early, so that the answer is there when the batch ends.
+            is_good = len(data.items) >= ENOUGH_WITH_NAMES - 3 and guessed.f_now >= DEFAULT_MIN_QUALITY
+            guessed.names_suffice = model.from_names_ and (is_good or store.guesses.read().names_suffice)
         return guessed
 
     def _refine(self) -> Guessed:

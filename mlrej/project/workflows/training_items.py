@@ -153,7 +153,7 @@ def _advice(store: Store) -> tuple[learning.Advice, int]:
     if has_names and guessed.from_names is not False and n < learning.ENOUGH_WITH_NAMES:
         more = learning.ENOUGH_WITH_NAMES - n
         return learning.Advice(False, f"Tag {more} more before training."), more
-    if guessed.from_names and (guessed.f_now or 0) >= DEFAULT_MIN_QUALITY:
+    if guessed.names_suffice:
         reason = "Training is worthwhile: the labels' names and your tags are enough to start."
         return learning.Advice(True, reason), learning.ENOUGH_ITEMS
     advice = learning.training_advice(encode_labels(label_sets, [], extend=True))
