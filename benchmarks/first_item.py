@@ -51,7 +51,11 @@ def measure(browser, items, follow):
 if __name__ == "__main__":
     with chromium() as browser:
         rows = [
-            [name, {"1": "on", "0": "off"}[follow], *measure(browser, data.load(name, "test"), follow)]
+            [
+                name,
+                {"1": "on", "0": "off"}[follow],
+                *measure(browser, data.load(name, "test"), follow),
+            ]
             for name in TARGETS
             for follow in "10"
         ]

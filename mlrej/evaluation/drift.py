@@ -117,7 +117,7 @@ def scaled_expectation(
     expected = 1 - _expected(held_out, np.zeros(1), metrics, beta)
     prior = _PRIOR_ERRORS / max(Y.nnz, 1)
     scale = (errors + prior) / (expected + prior)
-    return 1 - np.nan_to_num((1 - _expected(batch, rates, metrics, beta)) * scale)
+    return np.asarray(1 - np.nan_to_num((1 - _expected(batch, rates, metrics, beta)) * scale))
 
 
 def shortfall(decisions: Decisions, Y: LabelMatrix, beta: float) -> float:

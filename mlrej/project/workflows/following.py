@@ -14,6 +14,7 @@ from mlrej.calibration.lessons import MOST_ITEMS
 from mlrej.collection import Answered, Item, chunks
 from mlrej.errors import EncoderError, InputError, MlrejError
 from mlrej.estimate import Estimate
+from mlrej.evaluation.learning import ENOUGH_WITH_NAMES
 from mlrej.model import NEW_SAMPLE, Model
 from mlrej.project.store.batches import Batch
 from mlrej.project.store.guesses import Guess, Guessed
@@ -24,7 +25,6 @@ from mlrej.project.workflows.scored_batch import applied
 from mlrej.project.workflows.training_items import answered_items, tagged_since, training_set
 from mlrej.scores import Decisions
 from mlrej.settings import DEFAULT_MIN_QUALITY, Settings
-from mlrej.evaluation.learning import ENOUGH_WITH_NAMES
 from mlrej.suggestions import suggestions
 from mlrej.utils.progress import Progress, silent
 
@@ -116,8 +116,12 @@ class Follower:
         if data.representative.sum() >= _LEAST_FOR_ESTIMATE:
             guessed.f_now = float(Estimate.of(model.decider(), model.held_out_).curve([0]).f[0])
             # A little early, so that the answer is there when the batch ends.
-            is_good = len(data.items) >= ENOUGH_WITH_NAMES - 3 and guessed.f_now >= DEFAULT_MIN_QUALITY
-            guessed.names_suffice = model.from_names_ and (is_good or store.guesses.read().names_suffice)
+            is_good = (
+                len(data.items) >= ENOUGH_WITH_NAMES - 3 and guessed.f_now >= DEFAULT_MIN_QUALITY
+            )
+            guessed.names_suffice = model.from_names_ and (
+                is_good or store.guesses.read().names_suffice
+            )
         return guessed
 
     def _refine(self) -> Guessed:

@@ -12,7 +12,6 @@ from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
 from mlrej.project.tags import Answer
 from mlrej.scores import Ints, Mask, encode_labels
-from mlrej.settings import DEFAULT_MIN_QUALITY
 
 _REPRESENTATIVE_PURPOSES = ("first", "import")
 
