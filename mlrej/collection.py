@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+CHUNK_BYTES = 8 * 2**20
 Kind = Literal["text", "image", "features"]
 Source = Literal["imported", "automatic", "confirmed", "added"]
 Status = Literal["imported", "automatic", "tagged", "review", "unlabelled"]
@@ -95,6 +96,16 @@ class Item:
         return "text" if self.features is None else "features"
 
     @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds in memory."""
+        size = len(self.title) + len(self.text)
+        if self.columns:
+            size += sum(map(len, self.columns.values())) + 50 * len(self.columns)
+        if self.features:
+            size += self.features.values.nbytes
+        return size + len(self.record.data) if self.record else size
+
+    @property
     def can_train(self) -> bool:
         """Only labels that people gave become training data."""
         return self.labels is not None and self.automatic is None
@@ -132,4 +143,19 @@ def chunks(things: Iterable[T], size: int) -> Iterator[list[T]]:
     """Split a stream into lists of at most `size`."""
     stream = iter(things)
     while chunk := list(islice(stream, size)):
+        yield chunk
+
+
+def light_chunks(
+    things: Iterable[T], size: int, weigh: Callable[[T], int], most: int = CHUNK_BYTES
+) -> Iterator[list[T]]:
+    """As `chunks`, but a list also ends with the thing that brings its weight to `most`."""
+    chunk, weight = [], 0
+    for thing in things:
+        chunk.append(thing)
+        weight += weigh(thing)
+        if weight >= most or len(chunk) == size:
+            yield chunk
+            chunk, weight = [], 0
+    if chunk:
         yield chunk

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlrej.collection import Item, chunks
-from mlrej.model import Model
+from mlrej.collection import CHUNK_BYTES, Item, light_chunks
+from mlrej.model import NEW_SAMPLE, Model
 from mlrej.reject.evidence import Objection
 from mlrej.reject.plans import Plan
 from mlrej.scores import Decisions, Scores
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 _CHUNK = 4096
 _PHOTO_CHUNK = 32
 _STATUSES = ("auto", "review", "ask", "unlabelled")
+
+
+def new_sample(items: Iterable[Item]) -> list[Item]:
+    """The first items of a stream, to show a model what is to come. Fewer if they are long."""
+    return next(light_chunks(items, NEW_SAMPLE, lambda item: item.size, 4 * CHUNK_BYTES), [])
 
 
 def score_all(
@@ -36,7 +41,8 @@ def score_all(
     ids: list[str] = []
 
     def noted() -> Iterator[list[Item]]:
-        for chunk in chunks(items, _PHOTO_CHUNK if model.kind_ == "image" else _CHUNK):
+        size = _PHOTO_CHUNK if model.kind_ == "image" else _CHUNK
+        for chunk in light_chunks(items, size, lambda item: item.size):
             ids.extend(item.id for item in chunk)
             yield chunk
 

@@ -1,7 +1,7 @@
 """`mlrej label`."""
 
 from contextlib import nullcontext
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,6 @@ def label(
     from msgspec.json import encode
 
     from mlrej import cluster, streaming
-    from mlrej.model import NEW_SAMPLE
     from mlrej.trade_off import TradeOff
     from mlrej.utils.atomic import replacing
     from mlrej_ui.commands.run import Run
@@ -59,7 +58,7 @@ def label(
         raise InputError("The oracle needs the true labels. Use it with `mlrej evaluate`.")
     with nullcontext() if scheduler is None else cluster.connect(scheduler) as workers:
         training, items = run.read_labelled(train), run.read(new)
-        first = list(islice(items, NEW_SAMPLE))
+        first = streaming.new_sample(items)
         model = run.train(training, first)
         with terminal.progress_bar() as show:
             ids, scored = streaming.score_all(model, chain(first, items), show, cluster=workers)

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import os
+import random
 import stat
 import struct
 import subprocess
@@ -9,13 +10,15 @@ import sys
 import zipfile
 import zlib
 
+import numpy as np
 import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
+import xlwt
 
 from mlrej.errors import InputError, LimitError
-from mlrej.formats import read_vocabulary
+from mlrej.formats import read, read_vocabulary
 from mlrej.formats.source import limits
 
 CAPPED = """
@@ -43,7 +46,7 @@ RDF = (
 )
 
 
-def png_header(side):
+def png_header(side, colour=0):
     def chunk(kind, data):
         return (
             struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
@@ -51,7 +54,7 @@ def png_header(side):
 
     return (
         b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", struct.pack(">IIBxxxx", side, side, 8))
+        + chunk(b"IHDR", struct.pack(">IIBBxxx", side, side, 8, colour))
         + chunk(b"IDAT", b"")
     )
 
@@ -63,14 +66,34 @@ def far_corner():
     return data.getvalue()
 
 
-def repeated_string():
+def repeated_string(length, rows):
     """One long shared string in many cells."""
-    cells = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, 5000))
+    cells = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, rows))
     source = zipfile.ZipFile(io.BytesIO(far_corner()))
     return {name: source.read(name) for name in source.namelist()} | {
-        "xl/sharedStrings.xml": f"<sst><si><t>{'a' * 2**22}</t></si></sst>",
+        "xl/sharedStrings.xml": f"<sst><si><t>{'a' * length}</t></si></sst>",
         "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
     }
+
+
+def xls(cells, sheets=1):
+    book = xlwt.Workbook()
+    for sheet in map(book.add_sheet, map(str, range(sheets))):
+        for cell in cells:
+            sheet.write(*cell)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def parquet(column, **options):
+    table = pyarrow.table({"text": column})
+    pyarrow.parquet.write_table(table, data := io.BytesIO(), store_schema=False, **options)
+    return data.getvalue()
+
+
+def repeated_text(rows, length=2**20):
+    text = random.Random(0).randbytes(length // 2).hex()
+    return pyarrow.DictionaryArray.from_arrays([0] * rows, [text])
 
 
 def constant_parquet():
@@ -107,7 +130,24 @@ def test_hostile_files_are_refused_under_a_cap_on_memory_and_time(tmp_path, save
         save("bomb.parquet", constant_parquet()): "unpacks to more than",
         save("crowd.zip", save("one.zip", {"a.txt": "a"}).read_bytes() + crowd): "too many files",
         save("corner.xlsx", far_corner()): "too many cells",
-        save("shared.xlsx", repeated_string()): "too large",
+        save("shared.xlsx", repeated_string(2**22, 5000)): "too large",
+        save("cell-sized.xlsx", repeated_string(30_000, 50_000)): "repeated text",
+        save("corners.xls", xls([(0, 0, "text"), (65535, 255, 1)], 8)): "too many cells",
+        save("shared.xls", xls([(n, 0, "a" * 30_000) for n in range(20_000)])): "repeated text",
+        save("text.parquet", parquet(repeated_text(5000))): "unpacks to more than",
+        save(
+            "list.parquet", parquet(pyarrow.ListArray.from_arrays([0, 5000], repeated_text(5000)))
+        ): "unpacks to more than",
+        save(
+            "delta.parquet",
+            parquet(
+                repeated_text(1000, 100_000).dictionary_decode(),
+                use_dictionary=False,
+                column_encoding="DELTA_BYTE_ARRAY",
+                data_page_size=2**30,
+            ),
+        ): "unpacks to more than",
+        save("colour.png", png_header(17_000, 6)): "200 megapixels in colour",
         ods(
             f'<table:table-row table:number-rows-repeated="99999">{cell}</table:table-row>'
         ): "too many cells",
@@ -175,3 +215,11 @@ def test_cut_off_and_missing_files(tmp_path, save, load):
             load(path)
     with pytest.raises(InputError, match="was not found"):
         load(tmp_path / "none.csv")
+
+
+def test_a_wide_parquet_file_of_sparse_marks_is_read(tmp_path):
+    rows, names = 6000, [f"subject {n}" for n in range(1500)]
+    marks = {name: pyarrow.array(np.arange(rows) % 1500 == n) for n, name in enumerate(names)}
+    table = pyarrow.table({"text": [f"Record {n}" for n in range(rows)], **marks})
+    pyarrow.parquet.write_table(table, path := tmp_path / "wide.parquet")
+    assert [item.labels for item in read([path])] == [(name,) for name in names] * 4

@@ -173,3 +173,12 @@ def test_a_picture_that_runs_out_of_memory_is_blank_but_not_damaged(tmp_path, mo
             with pytest.raises(InputError, match="not enough memory"):
                 open_image(items[0].photo.read())
     assert ColourTexture().transform(items)[0].any(axis=1).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16", "F"])
+@pytest.mark.parametrize("side", [None, 17])
+def test_bands_give_the_same_pixels_as_the_whole(mode, side, monkeypatch):
+    picture = (PICTURE.convert("L") if mode in ("I;16", "F") else PICTURE).convert(mode)
+    whole = open_image(data := saved(picture, "TIFF"), side)
+    monkeypatch.setattr("mlrej.images._BAND_PIXELS", 1000)
+    assert open_image(data, side).tobytes() == whole.tobytes()

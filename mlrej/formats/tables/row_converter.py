@@ -92,9 +92,14 @@ class RowConverter:
         return tuple(map(without_stars, found))
 
     def _marked(self, row: Row) -> tuple[str, ...] | None:
-        marks = {name: as_text(row.get(name)).strip().lower() for name in self.layout.label_columns}
+        names = self.layout.label_columns
+        # Nearly all the cells of a wide table are a plain no.
+        others = [name for name in names if row.get(name) not in (False, "0")]
+        marks = {name: as_text(row.get(name)).strip().lower() for name in others}
         answered = [name for name, mark in marks.items() if mark not in BLANK]
-        return tuple(name for name in answered if is_yes(marks[name], name)) if answered else None
+        if not answered and len(others) == len(names):
+            return None
+        return tuple(name for name in answered if is_yes(marks[name], name))
 
     def _features(self, row: Row) -> FeatureRow:
         cells: Any = [row.get(name) for name in self.layout.feature_columns]

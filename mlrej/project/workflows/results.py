@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from mlrej import formats
-from mlrej.collection import Assignment, Item, Result, Status, chunks
+from mlrej.collection import Assignment, Item, Result, Status, light_chunks
 from mlrej.formats.registry import READER_OF_SUFFIX
 from mlrej.formats.results import UNDECIDED
 from mlrej.project.store.store import Store
@@ -21,7 +21,8 @@ _CHUNK = 5000
 def results(store: Store, rows: Iterable[int] | None = None) -> Iterator[Result]:
     """Stream all the items, or those in `rows`, in the order of import."""
     uris = store.labels.uris()
-    for chunk in chunks(store.items.stream(None if rows is None else list(rows)), _CHUNK):
+    stored = store.items.stream(None if rows is None else list(rows))
+    for chunk in light_chunks(stored, _CHUNK, lambda each: each[1].size):
         own_rows = [row for row, _ in chunk]
         corrections = store.edits.standing(own_rows)
         status: dict[int, Status] = {}

@@ -25,7 +25,7 @@ from mlrej.project.workflows.pruning import prune
 from mlrej.project.workflows.training_items import answered_items, training_set
 from mlrej.scores import Ints
 from mlrej.settings import Objective, Settings
-from mlrej.streaming import score_all
+from mlrej.streaming import new_sample, score_all
 from mlrej.utils.progress import Progress, silent, span
 from mlrej.utils.temporary_files import building
 
@@ -131,7 +131,8 @@ def _newest_items(store: Store, trained: Ints) -> list[Item]:
     """A sample of the last batch that has items to label."""
     for batch in sorted(store.batches.all(), reverse=True):
         if len(rows := np.setdiff1d(store.batches.rows(batch.id), trained)):
-            return [item for _, item in store.items.stream(rows[:: len(rows) // NEW_SAMPLE + 1])]
+            spread = store.items.stream(rows[:: len(rows) // NEW_SAMPLE + 1])
+            return new_sample(item for _, item in spread)
     return []
 
 
