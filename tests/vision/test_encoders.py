@@ -307,3 +307,30 @@ def test_the_cache_keeps_to_its_limit_and_loses_what_is_oldest(tmp_path, monkeyp
     assert kept == {key: key * 200 for key in keys[-len(kept) :]}
     assert not idle.get(keys)
     assert (tmp_path / "hers.sqlite").exists()
+
+
+FIRST_USE = """
+import sys, pathlib
+from mlrej.collection import Item
+from mlrej.errors import EncoderError
+from mlrej.features.encoders.encoder import TextEncoder
+
+steps, encoder = [], TextEncoder(sys.argv[1], pathlib.Path(sys.argv[2]))
+items = [Item(text, text=text) for text in ("Wheat prices rose", "Dearer grain", "Owls hoot")]
+try:
+    [vectors] = encoder.fit_transform(items, None, lambda step, done: steps.append(step))
+except EncoderError as error:
+    sys.exit(3 if "could not be downloaded" in str(error) else str(error))
+print(any("Downloading" in step for step in steps), (vectors[1:] @ vectors[0]).argmax())
+"""
+
+
+def test_a_first_use_downloads_from_the_real_hub_and_the_next_works_offline(tmp_path):
+    command = [sys.executable, "-c", FIRST_USE, hub.ENGLISH, tmp_path]
+    empty = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    first = subprocess.run(command, env=empty, stdout=subprocess.PIPE, text=True)
+    if first.returncode == 3:
+        pytest.skip("the model hub cannot be reached")
+    assert first.stdout.split() == ["True", "0"]
+    offline = empty | {"HF_HUB_OFFLINE": "1"}
+    assert subprocess.check_output(command, env=offline, text=True).split() == ["False", "0"]

@@ -16,14 +16,7 @@ from mlrej.formats.photos.embedding import with_packet
 from mlrej.formats.photos.provenance import Place, Provenance
 from mlrej.formats.results import PATH_COLUMN, Results, is_untouched
 
-_APART = "new sidecars"
-_ADVICE_FILE = f"{_APART}/Read me.txt"
-_ADVICE = (
-    "Copy these sidecars to the folders of their photos.\r\n\r\n"
-    "If you are asked whether to replace a file, say no. That file holds edits or keywords that "
-    "mlrej has not seen, perhaps those of a raw photo. Add the labels of that photo in your photo "
-    "program instead.\r\n"
-)
+_APART = "copy beside the photos without replacing any file"
 
 
 def write_sidecars(results: Results, path: Path, is_short: bool = False) -> None:
@@ -49,8 +42,6 @@ def write_sidecars(results: Results, path: Path, is_short: bool = False) -> None
                 continue
             if _may_replace_another(name, name == short[0], result.item, known, place):
                 name = f"{_APART}/{name}"
-                if _ADVICE_FILE not in archive.NameToInfo:
-                    archive.writestr(_ADVICE_FILE, _ADVICE)
             archive.writestr(name, packet)
 
 
