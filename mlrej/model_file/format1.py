@@ -46,7 +46,7 @@ _ADDED_FIELDS: dict[str, dict[str, Any]] = {
         "query_terms": 64, "neighbours": 100, "least_candidates": 64, "vote_weight": 0.15,
         "least_vote": 0.003, "no_margin": -2.0,
     },
-    "encoder-scorer": {"share": 1 / 3},
+    "encoder-scorer": {"share": 1 / 3, "neighbours_": None},
     "standardised": {"farthest": 5},
     "context": {"unlikely": 0.02, "hierarchy": None},
     "network": {"reach": 5},

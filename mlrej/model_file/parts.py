@@ -90,7 +90,11 @@ PARTS = _in("mlrej", "", {
         f"{_SVM} index_ Y_ query_terms neighbours least_candidates vote_weight least_vote "
         "no_margin"),
     "encoder-scorer": (
-        "ensemble.encoder_scorer:EncoderScorer", "keep seed centre_ names_ svm_ share"),
+        "ensemble.encoder_scorer:EncoderScorer",
+        "keep seed centre_ names_ svm_ neighbours_ share"),
+    "encoder-neighbours": (
+        "ensemble.encoder_neighbours:EncoderNeighbours",
+        "vectors_ Y_ neighbours sharpness vote_weight least_vote"),
     "headings": (
         "headings.scorer:HeadingScorer",
         "parts scorers fields keep by_word_ mains_by_word_ name_lengths_ numbers_ usage_"),
