@@ -21,8 +21,9 @@ import numpy as np
 
 from benchmarks.decided import table
 from benchmarks.peers import BONSAI, PEERS, Split, timed
-from mlrej.model import NEW_SAMPLE, Model
+from mlrej.model import Model
 from mlrej.settings import Settings
+from mlrej.training import NEW_SAMPLE
 from mlrej.vocabulary import Label, main_term
 
 CASES = ("gutenberg", "gutenberg-titles", "tib-gnd-en", "us-bills-hidden")

@@ -18,9 +18,10 @@ from mlrej.experiments.methods import given_scores, scoring_part
 from mlrej.experiments.splits import Split
 from mlrej.external_scores import ExternalScores
 from mlrej.method import probabilities
-from mlrej.model import NEW_SAMPLE, Model
+from mlrej.model import Model
 from mlrej.scores import HeldOut, LabelMatrix, Scores, encode_labels
 from mlrej.settings import OwnMethod, Settings
+from mlrej.training import NEW_SAMPLE
 
 
 def run_once(

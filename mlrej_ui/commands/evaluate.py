@@ -35,11 +35,11 @@ def evaluate(train: Path, test: Path | None, as_json: bool, **given: Any) -> Non
     """Print F against the share rejected: measured on TEST, or else estimated from TRAIN."""
     from mlrej.estimate import Estimate
     from mlrej.metrics import quality
-    from mlrej.model import NEW_SAMPLE, check_enough
     from mlrej.reject.modes import simulate
     from mlrej.reject.time_model import TimeModel
     from mlrej.scores import encode_labels
     from mlrej.trade_off import TradeOff
+    from mlrej.training import NEW_SAMPLE, check_enough
     from mlrej_ui.commands.run import Run
 
     run = Run(given)

@@ -49,6 +49,7 @@ def label(
 
     from mlrej import cluster, streaming
     from mlrej.trade_off import TradeOff
+    from mlrej.training import NEW_SAMPLE
     from mlrej.utils.atomic import replacing
     from mlrej_ui.commands.run import Run
 

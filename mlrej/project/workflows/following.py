@@ -15,7 +15,7 @@ from mlrej.collection import Answered, Item, chunks
 from mlrej.errors import EncoderError, InputError, MlrejError
 from mlrej.estimate import Estimate
 from mlrej.evaluation.learning import ENOUGH_WITH_NAMES
-from mlrej.model import NEW_SAMPLE, Model
+from mlrej.model import Model
 from mlrej.project.store.batches import Batch
 from mlrej.project.store.guesses import Guess, Guessed
 from mlrej.project.store.models import ModelInfo
@@ -26,6 +26,7 @@ from mlrej.project.workflows.training_items import answered_items, tagged_since,
 from mlrej.scores import Decisions
 from mlrej.settings import DEFAULT_MIN_QUALITY, Settings
 from mlrej.suggestions import suggestions
+from mlrej.training import NEW_SAMPLE
 from mlrej.utils.progress import Progress, silent
 
 _SUGGESTIONS = 7

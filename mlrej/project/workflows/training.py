@@ -15,7 +15,7 @@ from mlrej.evaluation.learning import learning_curve
 from mlrej.external_scores import ExternalScores
 from mlrej.formats import Report
 from mlrej.formats.score_matrix import read_score_matrix
-from mlrej.model import NEW_SAMPLE, Model, check_enough
+from mlrej.model import Model
 from mlrej.project.store.decisions import BatchDecisions, HeldOutDecisions
 from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
@@ -26,6 +26,7 @@ from mlrej.project.workflows.training_items import answered_items, training_set
 from mlrej.scores import Ints
 from mlrej.settings import Objective, Settings
 from mlrej.streaming import new_sample, score_all
+from mlrej.training import NEW_SAMPLE, check_enough
 from mlrej.utils.progress import Progress, silent, span
 from mlrej.utils.temporary_files import building
 
