@@ -20,7 +20,7 @@ from mlrej.scorers import SCORERS, Scorer
 from mlrej.scorers.headings.parts import HeadingParts
 from mlrej.scorers.headings.scorer import HeadingScorer
 from mlrej.scorers.shortlists import shortlist_length
-from mlrej.scores import LabelMatrix, Views
+from mlrej.scores import LabelMatrix, Mask, Views
 from mlrej.settings import Settings
 
 _PAPER_SHORTLIST = 256
@@ -53,11 +53,12 @@ def may_use_names(settings: Settings, kind: Kind) -> bool:
     return kind != "features" and not own_way
 
 
-def starts_from_names(settings: Settings, n_labels: int, listed: bool, only_way: bool) -> bool:
-    """It needs a download, so `fast` does so only for labels that are `listed` in a vocabulary."""
+def starts_from_names(settings: Settings, listed: Mask, only_way: bool) -> bool:
+    """It needs a download, so `fast` does so only if most labels are `listed` in a vocabulary."""
     if only_way:
-        return listed
-    return n_labels <= _MOST_NAMES and (listed or settings.preset == "best")
+        return bool(listed.any())
+    is_wanted = 2 * listed.sum() > len(listed) or settings.preset == "best"
+    return bool(is_wanted) and len(listed) <= _MOST_NAMES
 
 
 def featuriser(settings: Settings, kind: Kind, cache: Path | None) -> Featuriser:

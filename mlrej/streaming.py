@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlrej.collection import CHUNK_BYTES, Item, light_chunks
-from mlrej.model import NEW_SAMPLE, Model
+from mlrej.model import Model
 from mlrej.reject.evidence import Objection
 from mlrej.reject.plans import Plan
 from mlrej.scores import Decisions, Scores
 from mlrej.suggestions import suggestions
+from mlrej.training import NEW_SAMPLE
 from mlrej.utils.progress import Progress, silent
 
 if TYPE_CHECKING:

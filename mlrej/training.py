@@ -153,7 +153,12 @@ class Trainable:
             return None
         described, unused = _describe(self.labels_, vocabulary), self._unused(vocabulary)
         labels = [*described, *unused.values()]
-        if not presets.starts_from_names(settings, len(labels), bool(vocabulary), only_way):
+        in_vocabulary = set(vocabulary)
+        listed = np.array([label in in_vocabulary for label in labels], bool)
+        if not presets.starts_from_names(settings, listed, only_way):
+            return None
+        # A catalogue that has no list beyond its own headings gains more from composing new ones.
+        if not (unused or only_way) and are_compound(self.labels_, self._matrix(items)):
             return None
         self._check_kind(training.new, "each training item")
         sample = [*items, *training.new[:NEW_SAMPLE]]
@@ -174,10 +179,9 @@ class Trainable:
         if not only_way:
             self._choose_fields(training, [X[own] for X in collection], Y)
             collection = self._with_fields(sample, collection)
-        listed = set(vocabulary)
         scorer = NamedScorer(
             naming.name_fit(named, labels, meanings, collection),
-            np.array([label in listed for label in labels]),
+            listed,
             collection,
             max(shortlist_length(Y) if items else 0, NamedScorer.keep),
         )

@@ -49,7 +49,6 @@ def label(
 
     from mlrej import cluster, streaming
     from mlrej.trade_off import TradeOff
-    from mlrej.training import NEW_SAMPLE
     from mlrej.utils.atomic import replacing
     from mlrej_ui.commands.run import Run
 
