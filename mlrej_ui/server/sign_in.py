@@ -10,12 +10,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mlrej.errors import MlrejError
 from mlrej_ui.server import peers
-from mlrej_ui.server.access import NotSignedInError, Viewer, as_owner, identify, remember
+from mlrej_ui.server.access import (
+    NotSignedInError,
+    Viewer,
+    as_owner,
+    identify,
+    is_owners_key,
+    remember,
+)
 from mlrej_ui.server.routes import refuse
 from mlrej_ui.server.routes.account import sign_in_page
 from mlrej_ui.server.site import site
 
-_OPEN = ("/join", "/_stcore/health")
+_JOIN, _HEALTH = "/join", "/_stcore/health"
 _FOR_PAGES = ("/_stcore/stream", "/_stcore/host-config")
 _STREAMLITS_OWN = ("/_stcore/", "/media/", "/app/static/")
 _WATCH_SECONDS = 1
@@ -25,14 +32,14 @@ _MOST_CONNECTIONS = 1000
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._owners_connections: dict[int, peers.Address] = {}
+        self._connections: dict[int, tuple[peers.Address, bool]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
+        if scope["type"] == "lifespan" or _path(scope) == _HEALTH:
             await self._app(scope, receive, send)
         elif site().mode == "private" and await self._is_owner(scope):
             await self._app(as_owner(scope), receive, send)
-        elif _path(scope) in _OPEN:
+        elif _path(scope) == _JOIN:
             await self._app(scope, receive, send)
         elif (viewer := _viewer(scope)) is None:
             await self._stranger(scope, receive, send)
@@ -44,16 +51,17 @@ class Gate:
             await self._app(scope, receive, send)
 
     async def _is_owner(self, scope: Scope) -> bool:
+        if any(map(is_owners_key, HTTPConnection(scope).cookies.values())):
+            return True
         # Another account may be next to use a port, so a connection is known not by its address
-        # but by the object that the server made for that address.
-        client, known = scope["client"], self._owners_connections
-        if id(client) not in known:
-            if not await run_in_threadpool(peers.is_own, client, scope["server"]):
-                return False
-            if len(known) > _MOST_CONNECTIONS:
-                known.clear()
-            known[id(client)] = client
-        return True
+        # but by the object that the server made for that address, which is kept alive here.
+        client = scope["client"]
+        if (known := self._connections.get(id(client))) is None:
+            known = client, await run_in_threadpool(peers.is_own, client, scope["server"])
+            if len(self._connections) > _MOST_CONNECTIONS:
+                self._connections.clear()
+            self._connections[id(client)] = known
+        return known[1]
 
     async def _stranger(self, scope: Scope, receive: Receive, send: Send) -> None:
         accepted = HTTPConnection(scope).headers.get("accept", "")
