@@ -3,7 +3,6 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from mlrej.project.workflows.damage import lost_labels
 from mlrej_ui import components, session
 from mlrej_ui.paths import ASSETS, PAGES
 from mlrej_ui.server.site import site
@@ -57,7 +56,7 @@ with reporting_errors():
     elif site().mode == "demo" and not page.url_path:
         notice("This is a demo. Only you see your copy, and it goes after half an hour unused.")
     if viewer.role == "manager" and (project := session.current_project()):
-        for loss in lost_labels(project):
+        for loss in project.lost_labels():
             notice(loss, "warning")
     keep_sending()
     page.run()

@@ -10,7 +10,7 @@ from mlrej.project.store.batches import Batch, Cut
 from mlrej.project.store.imports import ImportReport
 from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
-from mlrej.project.workflows import cutting, importing, results
+from mlrej.project.workflows import cutting, damage, importing, results
 from mlrej.project.workflows.auditing import Auditing
 from mlrej.settings import Settings
 from mlrej.utils.folders import file_name
@@ -78,6 +78,10 @@ class Project(Store):
     def export(self, format: str, path: Path, progress: Progress = silent) -> None:
         """Write the collection as it stands at this moment, in one of `formats.WRITERS`."""
         results.export(self, format, path, progress)
+
+    def lost_labels(self) -> list[str]:
+        """A warning for each batch whose automatic labels are lost until the next training."""
+        return damage.lost_labels(self)
 
     def export_path(self, name: str) -> Path:
         """Where the app keeps a file for download."""

@@ -212,11 +212,10 @@ def _report(project: Project, batch: int) -> None:
 def find(home: Path | None, name: str, quiet: bool = False) -> Project:
     """The project for a command. Its automatic copies are brought up to date afterwards."""
     from mlrej.project import Home
-    from mlrej.project.workflows.damage import lost_labels
 
     found = _named(Home(home), name)
     click.get_current_context().call_on_close(found.keep_safety_copy)
-    for note in [] if quiet else lost_labels(found):
+    for note in [] if quiet else found.lost_labels():
         terminal.say(note)
     return found
 
