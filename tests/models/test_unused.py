@@ -13,9 +13,12 @@ from mlrej.model import Model
 from mlrej.project import Home
 from mlrej.project.workflows.importing import Import
 from mlrej.project.workflows.suggesting import suggest
+from mlrej.scorers.ensemble.encoder_neighbours import EncoderNeighbours
+from mlrej.scores import Scores, label_matrix
 from mlrej.settings import Settings
 from mlrej.vocabulary import Label
 from mlrej_ui.commands.label import label
+from testkit.subjects import VOCABULARY, WORDS, texts
 
 NAMES = [f"{a}{b}{c}um" for a in ("ka", "lo", "mi") for b in "bdgkl" for c in ("ar", "en", "ox")]
 RIOT = Label("Capitol Riot", synonyms=("January 6th",))
@@ -84,3 +87,25 @@ def test_the_label_command_takes_a_vocabulary(tmp_path):
     arguments = [train, new, "-o", out, "--vocabulary", terms, "--suggestions", 1]
     assert CliRunner().invoke(label, list(map(str, arguments))).exit_code == 0
     assert json.loads(out.read_text())["suggestions"][0]["label"] == "Walruses"
+
+
+def test_best_finds_an_unused_label_by_its_meaning():
+    train, item = texts(400, subjects=list(WORDS)[:4]), Item("", "Notes on violins, operas, choirs")
+    found = [
+        probability(Model(Settings(preset)).fit(train, vocabulary=VOCABULARY), [item], ["Music"])[0]
+        for preset in ("fast", "best")
+    ]
+    assert found[0] < 0.05 < 0.3 < found[1]
+
+
+def test_the_encoders_neighbours_propose_labels_from_other_folds_only():
+    lots, folds = np.random.default_rng(0), np.arange(600) % 5
+    subjects = np.append(lots.integers(20, size=595), 20 + np.arange(5))
+    vectors = (lots.normal(size=(25, 16))[subjects] + lots.normal(0, 0.1, (600, 16))).astype("f")
+    Y, lost = label_matrix(np.eye(40)[subjects]), np.tile(np.arange(32, 40), (600, 1))
+    scores = Scores(lost.astype(np.int32), np.zeros(lost.shape, "f"), 40)
+    neighbours = EncoderNeighbours().fit(vectors, Y)
+    held_out = neighbours.revise(scores, vectors, 4, folds)
+    assert (held_out.labels[:, 0] == subjects).tolist() == [True] * 595 + [False] * 5
+    assert (neighbours.revise(scores, vectors, 4).labels[:, 0] == subjects).all()
+    assert all(len(set(row)) == 4 for row in held_out.labels.tolist())

@@ -87,8 +87,11 @@ def follow(store: Store, progress: Progress) -> None:
     from mlrej.project.workflows.following import Follower
 
     follower, server, last_work = Follower(store, progress), os.getppid(), time.monotonic()
+    training = Job(store.folder, "train")
     while time.monotonic() - last_work < _FOLLOWER_IDLE_SECONDS and os.getppid() == server:
-        if follower.step():
+        # The first training embeds the same items, and should have the processor to itself.
+        gives_way = not store.models.in_use and training.state().status == "running"
+        if not gives_way and follower.step():
             last_work = time.monotonic()
         else:
             time.sleep(0.3)

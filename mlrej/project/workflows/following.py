@@ -34,6 +34,8 @@ _AHEAD = 60
 _FIRST_SAMPLE, _GROWTH = 16, 4
 _READ_AT_ONCE = 32
 _LEAST_FOR_ESTIMATE = 10
+_LEAST_FOR_VERDICT = ENOUGH_WITH_NAMES - 3
+"""A little early, so that the verdict is there when the first batch ends."""
 _MOST_LATE_LABELS, _RIVALS = 2000, 200
 _LEAST_LATE_PROBABILITY = 0.05
 
@@ -116,13 +118,9 @@ class Follower:
         guessed.by_row = dict(zip(rows, _guesses(model.decide(ahead), numbers), strict=True))
         if data.representative.sum() >= _LEAST_FOR_ESTIMATE:
             guessed.f_now = float(Estimate.of(model.decider(), model.held_out_).curve([0]).f[0])
-            # A little early, so that the answer is there when the batch ends.
-            is_good = (
-                len(data.items) >= ENOUGH_WITH_NAMES - 3 and guessed.f_now >= DEFAULT_MIN_QUALITY
-            )
-            guessed.names_suffice = model.from_names_ and (
-                is_good or store.guesses.read().names_suffice
-            )
+            is_good = len(data.items) >= _LEAST_FOR_VERDICT and guessed.f_now >= DEFAULT_MIN_QUALITY
+            was_good = store.guesses.read().names_suffice
+            guessed.names_suffice = model.from_names_ and (is_good or was_good)
         return guessed
 
     def _refine(self) -> Guessed:
