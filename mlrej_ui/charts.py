@@ -30,7 +30,7 @@ def trade_off(view: TradeOff, curve: Curve, limits: Band | None, measured: Curve
     }
     if measured:
         accepted = measured.reviewed < measured.n_items
-        lines["Automatic, measured"] = PURPLE, np.where(accepted, measured.f, np.nan)
+        lines["Measured"] = PURPLE, np.where(accepted, measured.f, np.nan)
     x = alt.X("x:Q", title="Share for review").axis(format="%", tickCount=5)
     title = f"Estimated quality ({view.estimate.objective}-F{view.estimate.beta:g})"
     band = None
@@ -72,7 +72,7 @@ def _live(
         title=None,
         orient="top",
         direction="horizontal",
-        columns=alt.ExprRef("width < 480 ? 2 : 4"),
+        columns=alt.ExprRef("width < 460 ? 2 : 4"),
         offset=6,
         labelLimit=300,
         symbolType="stroke",

@@ -115,6 +115,8 @@ def html_report(project: Project, batch: Batch) -> str:
 
 def _in_short(project: Project, work: Account) -> str:
     automatic = work.statuses["automatic"]
+    if work.questions.waiting:
+        return "The review is under way: yes-or-no questions are still waiting."
     if not automatic:
         return "No item of this batch was labelled automatically."
     text = f"mlrej labelled {automatic:,} of {count(work.batch.size, 'item')}"

@@ -1,5 +1,8 @@
 """The script that Streamlit runs for every page: navigation by role, style and error handling."""
 
+import threading
+from importlib import import_module
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -44,6 +47,14 @@ def navigate() -> StreamlitPage:
     return page
 
 
+@st.cache_resource(show_spinner=False)
+def load_charts_soon() -> None:
+    """While the user reads the first page. Any sooner, and it would hold up that page's scripts."""
+    timer = threading.Timer(1.5, import_module, ["mlrej_ui.charts"])
+    timer.daemon = True
+    timer.start()
+
+
 st.set_page_config(page_title="mlrej", page_icon=str(ASSETS / "icon.svg"), layout="wide")
 st.logo(str(ASSETS / "logo.svg"), size="large")
 st.html(ASSETS / "page.css")
@@ -59,4 +70,5 @@ with reporting_errors():
         for loss in project.lost_labels():
             notice(loss, "warning")
     keep_sending()
+    load_charts_soon()
     page.run()

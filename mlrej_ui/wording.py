@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from mlrej.collection import Status
+    from mlrej.reject.time_model import TimeModel
     from mlrej.trade_off import Claim
 
 CONDITION = "if these items are like the labelled ones"
@@ -49,6 +50,10 @@ def rough_time(seconds: float) -> tuple[str, str]:
 
 def about(seconds: float) -> str:
     return "about " + " ".join(rough_time(seconds))
+
+
+def at_pace(times: TimeModel) -> str:
+    return f"estimated, at {'your' if times.measured else 'an assumed'} pace"
 
 
 def in_100(share: float) -> int:

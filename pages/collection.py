@@ -1,7 +1,5 @@
 """Step 1: open a project, and bring items into it."""
 
-from importlib import import_module
-
 import streamlit as st
 
 from mlrej_ui import session
@@ -13,8 +11,6 @@ if project is None:
     welcome.hero()
     with st.container():
         projects.chooser()
-    # Loaded while the user reads this page, so that the next ones do not wait for it.
-    import_module("mlrej_ui.charts")
     st.stop()
 
 heading("Collection", project=project)

@@ -41,7 +41,11 @@ with notes:
         make = trade_off_figures.by_hours if by_hours else trade_off_figures.by_share
         figures, summary = view.kept(make)
 with outcome:
-    label = "Time, as a share tagged" if by_hours else "Share for review (r_max)"
+    label = (
+        "Time to spend, as a share of tagging everything"
+        if by_hours
+        else "Share for review (r_max)"
+    )
     r_max = slider.slider(key, figures, label, summary)
 if batch:
     with notes:

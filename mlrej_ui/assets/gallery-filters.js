@@ -47,7 +47,7 @@ export class Filters {
     this.order = h("select", { "aria-label": "Order", onchange: () => this.#chooseOrder() });
     this.groups = h("div");
     this.labels = h("div");
-    const labels = h("section", {}, h("h3", {}, "Label"), this.labelBox, this.labels);
+    const labels = h("section", {}, h("h2", {}, "Label"), this.labelBox, this.labels);
     this.element = h("nav", { class: "filters", "aria-label": "Filters" }, this.groups, labels);
     // In a narrow window the filters take the items' place while they are open.
     /** @type {HTMLButtonElement} */
@@ -91,7 +91,7 @@ export class Filters {
       h(
         "section",
         {},
-        h("h3", {}, "Status"),
+        h("h2", {}, "Status"),
         this.#buttons("status", choices("status", STATUSES)),
         this.#buttons("flagged", [[true, "Flagged", counts.flagged[""]]]),
         this.#buttons("changed", [[true, "Changed since import", counts.changed[""]]]),

@@ -2,6 +2,7 @@
 
 import { button, fill, h, setText } from "./dom.js";
 import { fold } from "./fold.js";
+import { usingTouch } from "./screen.js";
 
 /**
  * @import { Choices } from "./choices.js"
@@ -71,6 +72,8 @@ export class LabelSearch {
   clear() {
     if (!this.active) return;
     this.input.value = "";
+    // This puts away the keyboard on the screen.
+    if (usingTouch()) this.input.blur();
     this.refresh();
   }
 

@@ -1,6 +1,8 @@
-// Fitting the device: fingers or keys, and the height of its window.
+// Fitting the device: fingers or keys, and the size of its window.
 
 let byTouch = matchMedia("(pointer: coarse)").matches;
+/** @type {string | null} */
+let shownProject = null;
 
 addEventListener("pointerdown", (event) => (byTouch = event.pointerType !== "mouse"), true);
 addEventListener("keydown", noteKey, true);
@@ -22,7 +24,27 @@ export const usingTouch = () => byTouch;
  */
 export function readyToType(field) {
   if (!byTouch) field.focus({ preventScroll: true });
-  else if (!field.value) field.blur();
+}
+
+/**
+ * In a narrow window the list of pages covers the page, and Streamlit leaves it open.
+ * @param {MouseEvent} event
+ */
+export function closePageList({ target }) {
+  if (!(target instanceof Element && target.closest("[data-testid=stSidebarNavLink]"))) return;
+  const close = document.querySelector("[data-testid=stSidebarCollapseButton] button");
+  if (close instanceof HTMLElement) close.click();
+}
+
+/**
+ * On the same page of another project, Streamlit would keep the scrolling and the fields' values.
+ * @param {string | null} project
+ */
+export function startAfresh(project) {
+  if (project === shownProject) return;
+  if (project && shownProject) location.reload();
+  else document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+  shownProject = project;
 }
 
 /**

@@ -3,6 +3,7 @@
 import { button, fill, h } from "./dom.js";
 import { ignoreDoubleClicks } from "./double-click.js";
 import { outbox } from "./outbox.js";
+import { closePageList, startAfresh } from "./screen.js";
 import { count } from "./wording.js";
 
 /** @import { OutboxRecord } from "./outbox.js" */
@@ -17,9 +18,11 @@ const DISCONNECTED = "[data-test-connection-state]:not([data-test-connection-sta
 /** @type {WeakMap<ShadowRoot, () => void>} */
 const cleanups = new WeakMap();
 
-/** @param {Streamlit.Component<{ person: string }>} component */
+/** @param {Streamlit.Component<{ person: string, project: string | null }>} component */
 export default function ({ parentElement, data }) {
   outbox.start(data.person);
+  addEventListener("click", closePageList);
+  startAfresh(data.project);
   if (!cleanups.has(parentElement)) cleanups.set(parentElement, watch(parentElement));
   return cleanups.get(parentElement);
 }

@@ -37,9 +37,7 @@ def measurements(project: Project, batch: Batch, audit: Auditing, result: Audit)
         f"labels. The ranges hold with {audit.confidence:.1%} confidence, also if you look early "
         f"or audit more. {F_EXPLAINED}"
     )
-    outcome, sentence = verdict(batch.cut, result)
-    if outcome:
-        notice(sentence, "success" if outcome == "met" else "warning")
+    outcome = judge_target(batch, result)
     if outcome == "missed":
         rate = audit.proposed_rate(result)
         more = f"Review more: {rate:.1%} of the batch instead of {batch.cut.r_max:.1%}"
@@ -50,6 +48,15 @@ def measurements(project: Project, batch: Batch, audit: Auditing, result: Audit)
             session.go("tag")
     elif outcome != "undecided" and not any(audit.gaps()):
         go_button("Next: export", "export")
+
+
+def judge_target(batch: Batch, result: Audit) -> str:
+    """Say whether the audit bears out the batch's target, if it has one. Returns the verdict."""
+    assert batch.cut is not None
+    outcome, sentence = verdict(batch.cut, result)
+    if outcome:
+        notice(sentence, "success" if outcome == "met" else "warning")
+    return outcome
 
 
 def earlier(project: Project, batch: Batch) -> None:

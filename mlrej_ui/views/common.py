@@ -68,8 +68,8 @@ def start_page(title: str, lead: str = "") -> Project:
 
 def _choose_project(project: Project) -> None:
     viewer = session.viewer()
-    names = {each.id: each.name for each in reversed(viewer.home.listing().projects)}
-    chosen = _menu("Open project", names | {"": "All projects…"}, project.id, f"in {project.id}")
+    names = {each.id: each.name for each in viewer.home.listing().projects}
+    chosen = _menu("Open project", {"": "All projects…"} | names, project.id, f"in {project.id}")
     if chosen == project.id:
         return
     session.open_project(viewer.home.open(chosen) if chosen else None)
@@ -83,14 +83,14 @@ def _menu(label: str, names: dict[str, str], now: str, key: str) -> str:
     # Streamlit tells choices apart by their text.
     seen: Counter[str] = Counter()
     texts = {}
-    for value, name in names.items():
+    for value, name in reversed(names.items()):  # Of namesakes, the oldest has no number.
         seen[name] += 1
         texts[value] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     width = min(max(7 * len(texts[now]) + 60, 170), 320)
     return st.selectbox(
         label,
-        texts,
-        list(texts).index(now),
+        names,
+        list(names).index(now),
         texts.__getitem__,
         f"{key} {texts[now]}",
         label_visibility="collapsed",

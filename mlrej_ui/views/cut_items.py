@@ -25,13 +25,13 @@ def _at_each_rate(view: View) -> dict[str, Any]:
     first_automatic = len(automatic_rows) - view.division.automatic
     groups = [
         {
-            "title": "At the cut: for you to check",
+            "title": "The last ones for you to check",
             "tone": "review",
             "none": "Nothing goes to review.",
             "rows": [rows[max(end - n, 0) : end].tolist() for end in view.division.review],
         },
         {
-            "title": "At the cut: done for you",
+            "title": "The least sure of those done for you",
             "tone": "automatic",
             "none": "Nothing is automatic.",
             "rows": [automatic_rows[start : start + n].tolist() for start in first_automatic],

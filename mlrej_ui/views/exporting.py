@@ -34,10 +34,15 @@ def ending(project: Project, found: list[Account]) -> None:
         return
     with st.container(border=True):
         outcome.show(project, cut[batch])
+        audited = project.batches.audit_size(batch.id)
+        if audited and (result := project.audit(batch).result()):
+            auditing.judge_target(batch, result)
         with st.container(horizontal=True):
             auditing.report(project, batch)
-            if cut[batch].statuses["automatic"]:
-                go_button("Measure the quality", "audit", False, batch)
+            if audited or cut[batch].statuses["automatic"]:
+                go_button(
+                    "See the audit" if audited else "Measure the quality", "audit", False, batch
+                )
 
 
 def standing(project: Project, found: list[Account]) -> None:
@@ -133,7 +138,7 @@ def controls(project: Project) -> None:
 
 def _choose_part(project: Project) -> str:
     parts = {
-        _ALL: f"The whole collection ({count(project.items.counts().items, 'item')})",
+        _ALL: "The whole collection",
         "changed": "Only those whose labels have changed since import",
     }
     if rows := st.session_state.get("selection"):

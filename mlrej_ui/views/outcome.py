@@ -19,6 +19,8 @@ def show(project: Project, work: Account) -> None:
     right = "too few to judge their labels" if statuses["automatic"] else "all by hand"
     if found:
         right = wording.labels_right(found.precision, found.measured)
+    if work.questions.waiting:
+        right = "more follow as you answer the questions"
     by_people = statuses["tagged"] + statuses["imported"]
     effort = []
     if work.questions.done:
@@ -28,15 +30,12 @@ def show(project: Project, work: Account) -> None:
         effort.append(
             f"{statuses['review']:,} to go" + (f", {wording.about(left)}" if left else "")
         )
-    number, unit = wording.rough_time(seconds_saved(project, batch))
-    pace = "your pace" if project.times.measured else "an assumed pace"
-    figures = (
-        _figure(f"{statuses['automatic']:,}", "done for you", right, "automatic")
-        + _figure(
-            f"{by_people:,}", "checked by hand", "; ".join(effort) or "none waiting", "tagged"
-        )
-        + _figure(number, f"{unit} saved", f"estimated, at {pace}")
-    )
+    checked = "; ".join(effort) or "none waiting"
+    figures = _figure(f"{statuses['automatic']:,}", "done for you", right, "automatic")
+    figures += _figure(f"{by_people:,}", "checked by hand", checked, "tagged")
+    if not work.questions.waiting:
+        number, unit = wording.rough_time(seconds_saved(project, batch))
+        figures += _figure(number, f"{unit} saved", wording.at_pace(project.times))
     st.html(
         f'<div class="outcome"><h2>{_title(work)}</h2><div class="benefit">{figures}</div>'
         f'<div>{bar(statuses)}</div><p class="quiet">{_basis(found) if found else ""}</p></div>'

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from html import escape
+from itertools import chain
 from typing import Literal
 
 import streamlit as st
@@ -22,6 +23,10 @@ _SAMPLES = {
     "Sample pictures": ("pictures.zip", welcome.pictures_card),
 }
 _RECENT = 6
+_OWN_CARD = (
+    '<div class="card"><h3>Your own collection</h3><p>Spreadsheets, MARC records, PDFs or photos. '
+    "Those that already have labels teach mlrej how you label.</p></div>"
+)
 
 
 def chooser() -> None:
@@ -56,9 +61,12 @@ def chooser() -> None:
                     on_click=making(partial(_sample, home, name)),
                 )
         if demo:
-            _own_card(making(partial(_create, home)), primary=False)
+            with st.container(border=True, key="card-own", height="stretch"):
+                st.html(_OWN_CARD)
+                st.caption("This demo takes no uploads. For your own, install mlrej: it is free.")
     _deleted(home, listing.deleted)
-    _from_archive(home)
+    if not demo:
+        _from_archive(home)
 
 
 def _unreadable(home: Home) -> None:
@@ -76,10 +84,7 @@ def _recover(home: Home, folder: str) -> None:
 
 def _own_card(create: Callable[[], None], primary: bool) -> None:
     with st.container(border=True, key="card-own", height="stretch"):
-        st.html(
-            '<div class="card"><h3>Your own collection</h3><p>Spreadsheets, MARC records, PDFs or '
-            "photos. Those that already have labels teach mlrej how you label.</p></div>"
-        )
+        st.html(_OWN_CARD)
         with st.form("new project", border=False):
             st.text_input(
                 "Project name", placeholder="Local history, spring intake", key="new name"
@@ -127,7 +132,9 @@ def _create(home: Home) -> Project:
 
 
 def _sample(home: Home, name: str) -> Project:
-    project = home.create(name)
+    taken = {each.name for each in home.listing().projects}
+    names = chain([name], (f"{name} {n}" for n in range(2, len(taken) + 2)))
+    project = home.create(next(each for each in names if each not in taken))
     project.import_files([SAMPLES / _SAMPLES[name][0]])
     return project
 

@@ -30,7 +30,7 @@ def name_batches(project: Project) -> None:
         for batch in project.batches.all()
         if project.queue.count(batch.id).waiting or project.questions.count(batch.id).waiting
     ]
-    text = escape(", ".join(names))
+    text = escape(f"Batch: {', '.join(names)}" if names else "")
     with heading_row():
         st.html(f'<div class="quiet batch-names">{text}</div>', width="content")
 
@@ -51,4 +51,6 @@ def show(project: Project) -> None:
 
 def keep_sending() -> None:
     """For every page: deliver what earlier visits left unsent, and say when it is stuck."""
-    components.mount("unsent", "unsent", {"person": session.viewer().person})
+    project = session.current_project()
+    data = {"person": session.viewer().person, "project": project and project.id}
+    components.mount("unsent", "unsent", data)

@@ -38,7 +38,6 @@ def _benefit(view: View) -> list[Figure]:
         for n, seconds, left in zip(division.review, view.seconds, division.unlabelled, strict=True)
     ]
     saved = [wording.rough_time(each) for each in view.trade_off.seconds_saved(times)]
-    pace = "your pace" if times.measured else "an assumed pace"
     return [
         Figure(
             "done for you",
@@ -55,7 +54,7 @@ def _benefit(view: View) -> list[Figure]:
         Figure(
             [f"{unit} saved" for _, unit in saved],
             [number for number, _ in saved],
-            f"against tagging them yourself, at {pace}",
+            wording.at_pace(times),
         ),
     ]
 
@@ -133,7 +132,7 @@ def by_hours(view: View) -> tuple[list[Figure], Summary]:
         Figure(
             [f"{unit} of your time" for _, unit in spent],
             [number for number, _ in spent],
-            "at your pace" if view.times.measured else "at an assumed pace",
+            wording.at_pace(view.times),
             "review",
         ),
         Figure("uses it best", [each.capitalize() for each in best], [_HOW[each] for each in best]),
@@ -170,7 +169,8 @@ def explanation(view: View, notes: DeltaGenerator) -> None:
         f"{len(view.trade_off.estimate.decisions):,} labelled items, each judged by a model that "
         f"never saw it. {'' if drift.differs else band}"
         "The finished batch has the reviewed items tagged correctly, and "
-        "the labels of unlabelled items counted as missing."
+        "the labels of unlabelled items counted as missing. The time saved is what tagging the "
+        "automatic items would take you."
     )
 
 

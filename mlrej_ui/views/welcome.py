@@ -41,10 +41,10 @@ def catalogue_card() -> str:
         labelled = (row for row in csv.DictReader(file) if row["subjects"])
         preview = "".join(
             f'<div><span class="title">{escape(row["title"])}</span>'
-            f'<span class="label">{escape(row["subjects"].split("|")[0])}</span></div>'
+            f'<span class="label">{escape(row["subjects"].replace("|", "; "))}</span></div>'
             for row in islice(labelled, 3)
         )
-    return _card(preview, "A library catalogue", "2,000 synthetic records; a third need subjects.")
+    return _card(preview, "A library catalogue", "2,000 synthetic records; some need subjects.")
 
 
 @cache
@@ -54,7 +54,7 @@ def pictures_card() -> str:
     preview = "".join(
         f'<img alt="" src="data:image/jpeg;base64,{each.decode()}">' for each in pictures
     )
-    return _card(preview, "A picture archive", "450 synthetic landscapes; a third need keywords.")
+    return _card(preview, "A picture archive", "450 synthetic landscapes; some need keywords.")
 
 
 def _card(preview: str, title: str, text: str) -> str:

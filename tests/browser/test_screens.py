@@ -53,9 +53,14 @@ def test_a_finger_tags_with_the_item_in_view_and_no_keyboard(browser, server, pr
         assert box["height"] > 150
         for each in (item, save):
             expect(each).to_be_in_viewport(ratio=1)
-        page.get_by_text("No label applies").tap()
+        search = page.get_by_role("combobox", name="Find a label")
+        expect(search).not_to_be_focused()
+        search.tap()
+        page.keyboard.type("A new one")
+        page.get_by_role("option", name="A new one").tap()
+        page.wait_for_timeout(700)
         save.tap()
         page.get_by_text("1 of 40").wait_for()
         page.get_by_text("All saved").wait_for()
-        expect(page.get_by_role("combobox", name="Find a label")).not_to_be_focused()
-        assert list(project.tags.final([row])[row].labels) == []
+        expect(search).not_to_be_focused()
+        assert "A new one" in project.tags.final([row])[row].labels

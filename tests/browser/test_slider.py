@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from mlrej.project import Cut
 from mlrej.project.workflows.account import statuses
 from testkit import corpus
-from testkit.journey import click, drag, figures, marker, settle, visit
+from testkit.journey import choose, click, drag, figures, marker, settle, visit
 from tests.project.steps import NEW, add, batch
 
 
@@ -93,3 +93,17 @@ def test_the_benefit_and_the_items_at_the_cut_are_what_sending_gives(page, serve
     ending = page.locator(".outcome")
     expect(ending).to_contain_text(f"130 done for you {right}")
     expect(ending.locator("b").last).to_have_text(saved)
+
+
+def test_another_project_inherits_nothing_from_the_page(page, server, home, project):
+    other = home.create("Another slider")
+    add(other, corpus.records(600))
+    add(other, corpus.records(80, seed=2, labelled=False))
+    for each in (project, other):
+        each.train()
+    page.goto(f"{server.url}/trade-off?project={project.id}")
+    drag(page, 60)
+    with page.expect_event("load"):
+        choose(page, "Open project", "Another slider")
+    page.get_by_role("button", name="Send 16 items").wait_for()
+    expect_slider_and_chart_at(page, 20)

@@ -40,6 +40,8 @@ def seconds_saved(store: Store, batch: Batch) -> float:
 def quality(store: Store, batch: Batch) -> Quality | None:
     """From a completed audit, else from a test part, else estimated. None if nothing shows it."""
     assert batch.cut is not None
+    if store.questions.count(batch.id).waiting:
+        return None
     if store.batches.audit_size(batch.id):
         audit = Auditing(store, batch)
         if not any(audit.gaps()) and (result := audit.result()):
