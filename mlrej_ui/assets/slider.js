@@ -114,6 +114,7 @@ class Slider {
       this.#bar.style.setProperty("--share", percent);
       setText(this.#caveat, textAt(caveat, step));
       for (const part of parts) part.show(step);
+      document.body.classList.toggle("sliding", step !== data.step);
       driver = { input, param: data.param };
       moveChart();
       position.step = step;

@@ -17,7 +17,7 @@ def test_upload_train_drag_tag_restart_export(page, tmp_path, sample):
         journey.visit(page, "Train")
         if sample == "pictures.zip":
             page.get_by_text("Expert options").click()
-            page.get_by_text("Built-in picture features").click()
+            page.get_by_text("Built-in features only").click()
             journey.settle(page)
         journey.click(page, "Train", exact=True)
         page.get_by_text("training goes on").wait_for()

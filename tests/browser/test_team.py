@@ -208,7 +208,7 @@ def test_each_visitor_of_a_demo_has_a_private_copy(browser, tmp_path):
         copy = one.url.split("project=")[1]
         assert len(list(tmp_path.glob("demo/*/*/projects/[!.]*"))) == 1
         other.goto(one.url)
-        other.get_by_label("Project name").wait_for()
+        other.get_by_text("Try a sample").wait_for()
         settle(other)
         assert not other.get_by_text("Your projects").count()
         for page, project, status in ((one, copy, 200), (other, copy, 400), (one, real.id, 400)):
