@@ -9,7 +9,7 @@ const ORDERS = {
   "least reliable": "Least reliable first",
   "most reliable": "Most reliable first",
 };
-const NOT_FILTERS = ["words", "order", "like", "probability_of"];
+const NOT_FILTERS = ["words", "order", "like", "probability_of", "phrase"];
 const BANDS = { 0: "0–20%", 1: "20–40%", 2: "40–60%", 3: "60–80%", 4: "80–100%" };
 
 /** @typedef {[value: string | number | boolean, name: string, count: number]} Choice */
