@@ -136,6 +136,7 @@ def write(name: str, results: Results, path: Path, catalogue: Catalogue | None =
         The file to make or replace.
     catalogue : Catalogue, optional
         For MARC: authority records, renamed labels, and further records to learn the coding from.
+        For CSV: the names of the columns.
     """
     if name not in WRITERS:
         raise InputError(f"Unknown export format '{name}'. Choose from: {', '.join(WRITERS)}.")
@@ -150,7 +151,7 @@ def write(name: str, results: Results, path: Path, catalogue: Catalogue | None =
 
     try:
         with replacing(path) as partial:
-            more = [catalogue or Catalogue()] if writer.record == "marc" else []
+            more = [catalogue or Catalogue()] if writer.record == "marc" or name == "csv" else []
             resolve(writer.target)(checked, partial, *more)
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror or error}.") from error

@@ -2,14 +2,16 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from mlrej.collection import Item
 from mlrej.errors import InputError
 from mlrej.formats.reading import Reading
-from mlrej.formats.results import Results
+from mlrej.formats.results import Catalogue, Results
 from mlrej.formats.source import limits
 from mlrej.formats.source.files import InputFile
 from mlrej.formats.tables import column_names
@@ -30,18 +32,27 @@ def table(file: InputFile, reading: Reading) -> Table:
     return Table(file.name, rows, unit="line", quotes_formulas=True)
 
 
-def write(results: Results, path: Path) -> None:
+def write(results: Results, path: Path, catalogue: Catalogue) -> None:
+    items: Iterable[Item] = (result.item for result in results())
+    if catalogue.columns:
+        items = [*islice(items, 1), Item("", columns=dict.fromkeys(catalogue.columns(), ""))]
     columns = dict.fromkeys(["id", "title", "text"])
-    for result in results():
-        columns.update(given_columns(result.item))
-    # The byte-order mark makes Excel read UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(map(defused, [*columns, *RESULT_COLUMNS]))
+    for item in items:
+        columns.update(given_columns(item))
+    blank = dict.fromkeys(columns, "")
+    with path.open("wb", limits.MB) as file:
+        # The byte-order mark makes Excel read UTF-8.
+        file.write(BOM_UTF8 + _line([*columns, *RESULT_COLUMNS]))
         for result in results():
-            row = given_columns(result.item)
-            given = [row.get(name, "") for name in columns]
-            writer.writerow(map(defused, given + result_cells(result)))
+            row = blank | given_columns(result.item)
+            file.write(_line([*row.values(), *result_cells(result)]))
+
+
+def _line(cells: list[str]) -> bytes:
+    """Every cell in quotation marks. The csv module takes five times as long over a text."""
+    safe = [cell if not cell or cell[0].isalnum() else defused(cell) for cell in cells]
+    line = '","'.join([cell.replace('"', '""') if '"' in cell else cell for cell in safe])
+    return f'"{line}"\r\n'.encode()
 
 
 def guess_delimiter(lines: Iterable[str], name: str) -> str:

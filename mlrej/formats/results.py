@@ -17,7 +17,7 @@ UNDECIDED = ("review", "unlabelled")
 
 @dataclass(frozen=True)
 class Catalogue:
-    """What a MARC export may know besides the results."""
+    """What an export may know besides the results."""
 
     items: Callable[[], Iterable[Item]] | None = None
     """Whose records show how headings are coded; by default, those that are exported."""
@@ -28,6 +28,8 @@ class Catalogue:
     """The user's word on each main term or `--subdivision` that the catalogue lacks."""
     in_scheme: bool = False
     """Whether such main terms belong to the catalogue's scheme."""
+    columns: Callable[[], Iterable[str]] | None = None
+    """The keys of the items' `columns` as they first occur, which saves a table one pass."""
 
 
 def is_untouched(result: Result, in_the_file: Set[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, get_args
 
 import msgspec
@@ -22,6 +23,7 @@ _CONTINUATION = re.compile(r"(.*) \(continued \d+\)", re.S)
 _ORIGINAL = " (original)"
 _OURS = re.compile(rf"(id|title|text|features|{'|'.join(RESULT_COLUMNS)})( \(original\))*")
 _FORMULA = re.compile(r"'*\s*[-=+@\uff1d\uff0b\uff0d\uff20]|'*[\t\r]")
+_labels_cell = lru_cache(maxsize=4096)(join_exactly)
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
@@ -53,18 +55,21 @@ def exported_object(result: Result) -> Row:
 def result_cells(result: Result) -> list[str]:
     """The cells under `RESULT_COLUMNS`."""
     labels = result.labels
-    when_empty = "" if result.status in UNDECIDED else NO_LABEL
-    confidences = [as_text(_rounded(each.confidence)) for each in labels]
-    uris = [each.uri.replace("|", "%7C") for each in labels]
+    names, sources, confidences, uris = zip(*labels, strict=True) if labels else ((),) * 4
+    shares = "|".join(map(_share_cell, confidences))
     return [
-        join_exactly([each.label for each in labels]) or when_empty,
+        _labels_cell(names) or ("" if result.status in UNDECIDED else NO_LABEL),
         result.status,
-        "|".join([each.source for each in labels]),
-        "|".join(confidences) if any(confidences) else "",
-        "|".join(uris) if any(uris) else "",
-        join_exactly(result.suggestions),
-        as_text(_rounded(result.reliability)),
+        "|".join(sources),
+        shares if shares.strip("|") else "",
+        "|".join([uri.replace("|", "%7C") for uri in uris]) if any(uris) else "",
+        _labels_cell(tuple(result.suggestions)),
+        _share_cell(result.reliability),
     ]
+
+
+def _share_cell(share: float | None) -> str:
+    return "" if share is None else f"{share:.4f}".rstrip("0").removesuffix(".")
 
 
 def defused(cell: str) -> str:

@@ -12,8 +12,7 @@ def clean_up(store: Store, job: str) -> None:
     folder = store.folder
     sweep(folder, ".")
     if job == "import":
-        # An import copies its photos inside its transaction, so none is on its way in now.
-        with store.writing():
+        with store.staging.alone():
             kept = store.items.photos()
             for path in folder.glob("images/*/*"):
                 if path.name not in kept:

@@ -95,7 +95,7 @@ class Batches:
         """These rows by their batch. Items that came with labels have none."""
         found = defaultdict(list)
         sql = f"SELECT batch, row FROM items WHERE +batch AND row {AMONG}"
-        for batch, row in self._db.run(sql, as_json(rows)):
+        for batch, row in self._db.stream(sql, as_json(rows)):
             found[batch].append(row)
         return {self.get(batch): some for batch, some in found.items()}
 
@@ -105,6 +105,18 @@ class Batches:
         number = None if test else self._db.one(still_open)
         sql = "INSERT INTO batches (name, test) VALUES (?, ?) RETURNING id"
         return int(number or self._db.one(sql, name, test))
+
+    def confirm(self, batch: int, name: str, first_row: int) -> int:
+        """The batch for an import's items, if the one that they were to join has been closed."""
+        self._db.run(
+            "UPDATE batches SET scored = 0 WHERE id = ? AND NOT size AND cut IS NULL", batch
+        )
+        if not self._db.one("SELECT scored OR cut FROM batches WHERE id = ?", batch):
+            return batch
+        other = self.for_import(name, test=False)
+        sql = "UPDATE main.items SET batch = ? WHERE batch = ? AND row >= ?"
+        self._db.run(sql, other, batch, first_row)
+        return other
 
     def grow(self, added: Counter[int | None]) -> None:
         self._db.run_many("UPDATE batches SET size = size + ?2 WHERE id = ?1", list(added.items()))
@@ -200,7 +212,7 @@ class Batches:
                 size,
             )
             self._db.run(
-                "UPDATE items SET batch = ? WHERE row IN (SELECT value FROM json_each(?))",
+                "UPDATE main.items SET batch = ? WHERE row IN (SELECT value FROM json_each(?))",
                 number,
                 as_json(np.random.default_rng(seed).choice(rows, size, replace=False)),
             )
@@ -212,7 +224,7 @@ class Batches:
         with self._db.writing():
             if not self.get(batch).test:
                 raise ProjectError("Only a test part can be returned to the labelled items.")
-            self._db.run("UPDATE items SET batch = NULL WHERE batch = ?", batch)
+            self._db.run("UPDATE main.items SET batch = NULL WHERE batch = ?", batch)
             self._db.run("UPDATE batches SET size = 0, cut = NULL WHERE id = ?", batch)
             self._db.run("DELETE FROM queue WHERE batch = ?", batch)
             self._db.run("DELETE FROM questions WHERE batch = ?", batch)

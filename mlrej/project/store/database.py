@@ -24,15 +24,17 @@ FILE = "project.sqlite"
 DAMAGE_MARK = "needs-recovery"
 """A file of this name beside the database keeps every process from writing to it."""
 NEWER = "This project was saved by a newer mlrej and was left untouched. Upgrade mlrej to open it."
-_PATIENCE = 15
+PATIENCE = 15
 """Seconds that a write waits for its turn."""
+BUSY = "The project is busy with an import. Try again when it has finished."
 _TROUBLE = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space and try again; nothing was changed.",
     sqlite3.SQLITE_IOERR: "The disk could not be written to, and may be full. Nothing was changed.",
-    sqlite3.SQLITE_BUSY: "The project is busy with an import. Try again when it has finished.",
+    sqlite3.SQLITE_BUSY: BUSY,
     sqlite3.SQLITE_READONLY: "The project's folder is read-only. Nothing was changed.",
     sqlite3.SQLITE_CANTOPEN: "The project's folder is read-only or gone. Nothing was changed.",
 }
+_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
 AMONG = "IN (SELECT value FROM json_each(?))"
 """A test against a list of any length, which is given as one value by `as_json`."""
 
@@ -124,7 +126,7 @@ class Database:
                 connection.executescript(
                     "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
                     # On macOS, a plain fsync leaves the data in the drive's own cache.
-                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;" + schema.HIDING
                 )
             except sqlite3.DatabaseError as error:
                 if connection:
@@ -148,6 +150,17 @@ class Database:
         cursor.database = self
         try:
             return cursor.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            self.fail(error)
+
+    def stream(self, sql: str, *values: Any) -> Iterator[tuple[Any, ...]]:
+        """As `run`, but quicker over many rows, which come as plain tuples."""
+        cursor = self.connection.cursor()
+        cursor.row_factory = None
+        try:
+            # Not `yield from`, which closes the cursor late, when its connection may be gone.
+            for row in cursor.execute(sql, values):  # noqa: UP028
+                yield row
         except sqlite3.DatabaseError as error:
             self.fail(error)
 
@@ -179,7 +192,7 @@ class Database:
         return row and row[0]
 
     def column(self, sql: str, *values: Any) -> list[Any]:
-        return [row[0] for row in self.run(sql, *values)]
+        return [row[0] for row in self.stream(sql, *values)]
 
     def rows(self, sql: str, *values: Any) -> Ints:
         """The one integer column of a query, which may be long."""
@@ -192,7 +205,7 @@ class Database:
         """All of the block's changes or none. Blocks may nest."""
         if self.unwritable:
             raise StorageError(self.unwritable)
-        if not self._turn.acquire(timeout=_PATIENCE):
+        if not self._turn.acquire(timeout=PATIENCE):
             raise StorageError(_TROUBLE[sqlite3.SQLITE_BUSY])
         try:
             with explained(), self._transaction():
@@ -270,7 +283,7 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
     # Not `as_uri`: SQLite refuses the host name that it gives a Windows network path.
     uri = f"file:{quote(os.fsencode(path.absolute()), safe='')}?{mode}"
     connection = sqlite3.connect(
-        uri, uri=True, isolation_level=None, timeout=_PATIENCE, check_same_thread=False
+        uri, uri=True, isolation_level=None, timeout=PATIENCE, check_same_thread=False
     )
     connection.execute("PRAGMA trusted_schema = OFF")
     return connection
@@ -293,7 +306,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 def as_json(value: object) -> str:
-    return msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
+    return _encode(value).decode()
 
 
 def among(column: str, rows: Rows | None) -> tuple[str, tuple[str, ...]]:

@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from sqlite3 import Row
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.json import decode
 
-from mlrej.collection import FeatureRow, Item, Kind, Photo, Record
+from mlrej.collection import FeatureRow, Item, Kind, Photo, Record, chunks
 from mlrej.errors import ProjectError
-from mlrej.project.store.database import Database, Rows, among, as_json
+from mlrej.project.store.database import AMONG, Database, Rows, among, as_json
 from mlrej.project.store.label_lookup import distinct_names
 from mlrej.project.store.labels import Labels
 from mlrej.scores import Ints
 from mlrej.vocabulary import Label
 
+NewRow = tuple[object, ...]
+_COLUMNS = 14
+_VALUES_AT_ONCE = 1000
+_READ = (
+    "row, id, labels, automatic, numbered, title, photo, columns, text, feature_values, "
+    "feature_indices, record_format, record"
+)
 _PRESENT = "row NOT IN removed_rows"
 KEPT_FILES = (
     "SELECT photo FROM items WHERE photo IS NOT NULL "
@@ -94,6 +101,15 @@ class Items:
     def ids(self) -> list[str]:
         return self._db.column(f"SELECT id FROM items WHERE {_PRESENT}")
 
+    def column_names(self, rows: Rows | None = None) -> list[str]:
+        """Those of these items (default: all), in the order in which they first occur."""
+        only, values = among("row", rows)
+        return self._db.column(
+            "SELECT DISTINCT key FROM items, json_each(columns) "
+            f"WHERE columns != '{{}}' AND {only} AND {_PRESENT} ORDER BY row",
+            *values,
+        )
+
     def has_id(self, id_: str) -> bool:
         return bool(self._db.one("SELECT 1 FROM items WHERE id = ?", id_))
 
@@ -104,6 +120,23 @@ class Items:
         """The row and fingerprint of each item that has this ID or this fingerprint."""
         sql = "SELECT row, fingerprint FROM items WHERE fingerprint = ? OR id = ?"
         return self._db.run(sql, fingerprint, id_).fetchall()
+
+    def taken_ids(self, ids: list[str]) -> set[str]:
+        return set(self._db.column(f"SELECT id FROM items WHERE id {AMONG}", as_json(ids)))
+
+    def known_contents(self, contents: list[bytes]) -> set[bytes]:
+        """Those of `contents` that some item's fingerprint begins with."""
+        found = set[bytes]()
+        for some in chunks(sorted(contents), _VALUES_AT_ONCE):
+            found.update(
+                self._db.column(
+                    f"SELECT column1 FROM (VALUES {','.join(['(?)'] * len(some))}) "
+                    "WHERE (SELECT substr(fingerprint, 1, length(column1)) FROM items "
+                    "WHERE fingerprint >= column1 ORDER BY fingerprint LIMIT 1) = column1",
+                    *some,
+                )
+            )
+        return found
 
     def rows_with_id(self, id_: str, last_row: int) -> list[int]:
         return self._db.column("SELECT row FROM items WHERE id = ? AND row <= ?", id_, last_row)
@@ -154,24 +187,11 @@ class Items:
             test,
         ]
 
-    def insert(
-        self,
-        item: Item,
-        id_: str,
-        fingerprint: bytes,
-        batch: int | None,
-        numbers: tuple[list[int] | None, list[int] | None],
-        photo: str | None,
-    ) -> None:
-        """`numbers` are those of the item's labels, and of its automatic ones."""
-        self._db.run(
-            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(id_, fingerprint, batch),
-            *(None if each is None else as_json(each) for each in numbers),
-            *(item.numbered, item.title, photo, as_json(item.columns), item.text),
-            *feature_bytes(item),
-            *(item.record or (None, None)),
-        )
+    def insert(self, rows: list[NewRow]) -> None:
+        # One statement for many rows is much quicker than one for each.
+        for some in chunks(rows, _VALUES_AT_ONCE // _COLUMNS):
+            values = ",".join([f"(NULL{', ?' * _COLUMNS})"] * len(some))
+            self._db.run(f"INSERT INTO main.items VALUES {values}", *chain.from_iterable(some))
 
     def photo_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]{64}", digest):
@@ -185,12 +205,13 @@ class Items:
 
     def _where(self, condition: str, *values: object) -> Iterator[tuple[int, Item]]:
         known = self._labels.by_number()
-        for stored in self._db.run(f"SELECT * FROM items WHERE {condition} ORDER BY row", *values):
-            yield stored["row"], self._item(stored, known)
+        sql = f"SELECT {_READ} FROM items WHERE {condition} ORDER BY row"
+        for stored in self._db.stream(sql, *values):
+            yield stored[0], self._item(stored, known)
 
-    def _item(self, stored: Row, known: dict[int, Label]) -> Item:
-        _, id_, _, _, labels, automatic, numbered, title, photo, columns, text, *rest = stored
-        values, indices, record_format, record = rest
+    def _item(self, stored: tuple[Any, ...], known: dict[int, Label]) -> Item:
+        _, id_, labels, automatic, numbered, title, photo, columns, text = stored[:9]
+        values, indices, record_format, record = stored[9:]
         features = None
         if values is not None:
             positions = None if indices is None else np.frombuffer(indices, np.int32)
@@ -210,6 +231,34 @@ class Items:
         )
 
 
+def new_row(
+    item: Item,
+    id_: str,
+    fingerprint: bytes,
+    batch: int | None,
+    numbers: list[int] | None,
+    automatic: list[int] | None,
+    photo: str | None,
+) -> NewRow:
+    """`numbers` are those of the item's labels, and `automatic` of its automatic ones."""
+    return (
+        id_,
+        fingerprint,
+        batch,
+        None if numbers is None else as_json(numbers),
+        None if automatic is None else as_json(automatic),
+        int(item.numbered),
+        item.title,
+        photo,
+        as_json(item.columns) if item.columns else "{}",
+        item.text,
+        *feature_bytes(item),
+        *(item.record or (None, None)),
+    )
+
+
 def feature_bytes(item: Item) -> list[bytes | None]:
     """The values and the indices of an item's features, as they are stored."""
-    return [None if array is None else array.tobytes() for array in item.features or (None, None)]
+    if item.features is None:
+        return [None, None]
+    return [None if array is None else array.tobytes() for array in item.features]

@@ -99,6 +99,23 @@ class Labels(LabelLookup):
         self._changed()
         return self._insert(Label(_checked(name)))
 
+    def hidden_number(self, name: str) -> int:
+        """As `new_number`, but the label is no part of the vocabulary until it is revealed."""
+        sql = (
+            "INSERT INTO labels (name, withdrawn) VALUES (?, 1) "
+            "ON CONFLICT (name) DO UPDATE SET withdrawn = withdrawn RETURNING id"
+        )
+        return int(self._db.one(sql, _checked(name)))
+
+    def reveal(self, numbers: Iterable[int]) -> None:
+        self._db.run(
+            "UPDATE labels SET withdrawn = 0, typed = 0, uri = '', details = '{}', listed = 0 "
+            f"WHERE withdrawn AND id {AMONG}",
+            as_json(list(numbers)),
+        )
+        if self._db.one("SELECT changes()"):
+            self._changed()
+
     def typed_number(self, name: str) -> int:
         """As `number`, for a label in a tag."""
         if (number := self.find(name)) is None:

@@ -15,6 +15,7 @@ from mlrej.project.store.database import AMONG, Database, Rows, as_json
 from mlrej.project.store.labels import Labels
 from mlrej.project.store.models import Models
 from mlrej.project.store.queue import mark_queue
+from mlrej.project.store.staging import Staging
 from mlrej.project.store.tags import Tags
 
 _WORK_TABLES = ("queue", "questions")
@@ -22,9 +23,15 @@ _WORK_TABLES = ("queue", "questions")
 
 class Removals:
     def __init__(
-        self, db: Database, labels: Labels, tags: Tags, batches: Batches, models: Models
+        self,
+        db: Database,
+        labels: Labels,
+        tags: Tags,
+        batches: Batches,
+        models: Models,
+        staging: Staging,
     ) -> None:
-        self._db = db
+        self._db, self._staging = db, staging
         self._labels, self._tags, self._batches, self._models = labels, tags, batches, models
 
     @property
@@ -68,7 +75,7 @@ class Removals:
             ((as_json(work.get(row, {})), row) for row in rows),
         )
         self._db.run(
-            "UPDATE items SET id = char(31) || row, fingerprint = CAST(row AS BLOB) "
+            "UPDATE main.items SET id = char(31) || row, fingerprint = CAST(row AS BLOB) "
             f"WHERE row {AMONG}",
             chosen,
         )
@@ -107,8 +114,9 @@ class Removals:
 
     def reclaim_ids(self, rows: Rows) -> None:
         """Give removed items their IDs again, ahead of `restore`."""
+        self._staging.check_idle()  # A hidden item may have the same ID.
         self._db.run(
-            "UPDATE items SET id = removed.id, fingerprint = removed.fingerprint FROM removed "
+            "UPDATE main.items SET id = removed.id, fingerprint = removed.fingerprint FROM removed "
             f"WHERE item = row AND item {AMONG}",
             as_json(rows),
         )
@@ -132,7 +140,7 @@ class Removals:
         return [self._db.one("SELECT cut FROM batches WHERE id = ?", batch), *scored]
 
     def _move(self, rows: list[int], batch: int) -> None:
-        self._db.run(f"UPDATE items SET batch = ? WHERE row {AMONG}", batch, as_json(rows))
+        self._db.run(f"UPDATE main.items SET batch = ? WHERE row {AMONG}", batch, as_json(rows))
         self._batches.grow(Counter({batch: len(rows)}))
 
     def _changed(self) -> None:

@@ -21,6 +21,7 @@ from mlrej.project.store.database import (
 )
 from mlrej.project.store.question_state import mark_questions
 from mlrej.project.store.queue import mark_queue
+from mlrej.project.store.staging import drop_unfinished
 from mlrej.project.store.store import Store
 from mlrej.utils.atomic import patiently
 
@@ -63,6 +64,7 @@ def rebuild(folder: Path, damaged: Path | None, copy: Path | None) -> Losses:
                 broken.remove(table)
             elif sources[1]:
                 _take(sources[1], table, new)
+        drop_unfinished(new)
         lost_items = _stand_in_for_lost_items(new)
         _drop_orphans(new)
         counted = "SELECT count(*), total(done) FROM queue"

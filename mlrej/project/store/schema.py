@@ -267,5 +267,13 @@ CREATE VIEW edited_whole AS SELECT item FROM standing_edits WHERE whole;
 CREATE TABLE dismissed (item INTEGER PRIMARY KEY REFERENCES items);
 """
 
+HIDDEN_FROM = "(SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'hidden from')"
+"""The first row of an unfinished import, or NULL."""
+HIDING = f"""
+CREATE TEMP VIEW items AS
+SELECT * FROM main.items WHERE likely(row < coalesce({HIDDEN_FROM}, 1 << 62))
+"""
+"""Run on each connection, so that `items` lacks an unfinished import. Write to `main.items`."""
+
 STEPS = [_FIRST, _SECOND]
 """Step n takes a database from format version n to n + 1."""

@@ -23,6 +23,7 @@ from mlrej.project.store.questions import Questions
 from mlrej.project.store.queue import Queue
 from mlrej.project.store.removals import Removals
 from mlrej.project.store.search_index import SearchIndex
+from mlrej.project.store.staging import Staging
 from mlrej.project.store.tags import Tags
 from mlrej.reject.time_model import TimeModel
 
@@ -50,10 +51,13 @@ class Store:
         self.dismissals = Dismissals(db)
         self.guesses = Guesses(folder)
         self.flags, self.imports = Flags(db), Imports(db)
+        self.staging = Staging(db)
         self.queue, self.models = Queue(db), Models(db)
         self.batches = Batches(db, self.models)
         self.overview, self.search_index = Overview(db), SearchIndex(db)
-        self.removals = Removals(db, self.labels, self.tags, self.batches, self.models)
+        self.removals = Removals(
+            db, self.labels, self.tags, self.batches, self.models, self.staging
+        )
 
     @classmethod
     def create(cls, folder: Path, name: str) -> Self:

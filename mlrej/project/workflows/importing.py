@@ -1,20 +1,27 @@
-"""Bringing items into a project: all of an import or none of it, and nothing twice."""
+"""Bringing items into a project: all of an import or none of it, and nothing twice.
+
+New items are stored hidden, in short transactions, so that tags are saved meanwhile. One last
+transaction reveals them, and makes every change to what the project already had.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from hashlib import blake2b, sha256
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.json import encode
 
 from mlrej import formats
-from mlrej.collection import Item, close_zips
+from mlrej.collection import CHUNK_BYTES, Item, close_zips, light_chunks
 from mlrej.errors import InputError
 from mlrej.formats import ReadOptions, Report
 from mlrej.formats.results import UNDECIDED
+from mlrej.project.store.database import StorageError
 from mlrej.project.store.imports import ImportReport
-from mlrej.project.store.items import feature_bytes
+from mlrej.project.store.items import NewRow, feature_bytes, new_row
 from mlrej.project.store.store import Store
 from mlrej.project.workflows.corrections import remember_options, remembered_options
 from mlrej.project.workflows.review_sheets import (
@@ -30,8 +37,16 @@ from mlrej.utils.progress import Progress, silent
 KINDS = {"text": "documents", "image": "images", "features": "rows of features"}
 TRIAL_ITEMS, TRIAL_PHOTOS = 3000, 300
 _AT_ONCE = 2000
+_STORED_AT_ONCE = 25_000
 _CONTENT_BYTES = 16
 _MOST_NAMED = 1000
+
+
+class _Incoming(NamedTuple):
+    item: Item
+    fingerprint: bytes
+    """A hash of the content, followed by one of the ID."""
+    photo: str | None
 
 
 def import_files(
@@ -61,7 +76,7 @@ def trial(
     if any(item.photo for item in formats.preview(paths, options).items):
         most = TRIAL_PHOTOS
     start = formats.preview(paths, options, most)
-    with store.trying():
+    with store.staging.alone(), store.trying():
         report = _Trial(store, _name(paths), test).run(start.items, start.report)
     return report, len(start.items) < most
 
@@ -95,40 +110,111 @@ class Import:
         self._batches: dict[bool, int] = {}
         self._sizes: Counter[int | None] = Counter()
         self._photos: list[Path] = []
+        self._unwritten: list[NewRow] = []
+        self._is_hidden = True
 
     def run(self, items: Iterable[Item], read: Report, progress: Progress = silent) -> ImportReport:
         """Store `items`. `read` is the reader's own report, which fills as they stream."""
-        try:
-            with self._store.writing():
-                self._last_row = self._items.last_row
+        with self._store.staging.alone():
+            try:
+                self._last_row, self._kind = self._items.last_row, self._items.kind
                 self._finder = ItemFinder(self._store, self._last_row)
-                self._any_removed = bool(self._store.removals.version)
-                with self._labels.changing() as labels:
-                    self._add_all(items, read, progress)
-                added = [*self._returning, *range(self._last_row + 1, self._items.last_row + 1)]
-                if added or self._tagged or labels:
-                    change = {"added": added, "tagged": self._tagged, "labels": labels}
-                    subject = f"Import {self._report.name}"
-                    self._store.history.add("import", subject, change, self._person)
-        except BaseException:
-            for path in self._photos:
-                path.unlink(missing_ok=True)
-            raise
-        finally:
-            close_zips()
+                incoming = self._fingerprinted(items, progress)
+                parts = light_chunks(
+                    incoming, _STORED_AT_ONCE, lambda each: each.item.size, 3 * CHUNK_BYTES
+                )
+                rest = self._add_hidden(parts)
+                with self._store.staging.revealing():
+                    self._finish(rest, read)
+            except BaseException:
+                with suppress(StorageError):  # The next import would do it.
+                    self._store.staging.discard()
+                for path in self._photos:
+                    path.unlink(missing_ok=True)
+                raise
+            finally:
+                close_zips()
         return self._report
 
-    def _add_all(self, items: Iterable[Item], read: Report, progress: Progress) -> None:
-        report, self._kind = self._report, self._items.kind
-        labels_before = self._labels.count()
+    def _fingerprinted(self, items: Iterable[Item], progress: Progress) -> Iterator[_Incoming]:
         for seen, item in enumerate(items):
             if seen % 200 == 0:
                 progress(f"Read {seen:,} items", 0)
-            self._add(item)
+            photo = self._keep_photo(item.photo.read()) if item.photo else None
+            content = blake2b(encode([item.title, item.text, photo]), digest_size=_CONTENT_BYTES)
+            if item.features:
+                content.update(b"".join(filter(None, feature_bytes(item))))
+            named = blake2b(item.id.encode(), digest_size=8)
+            yield _Incoming(item, content.digest() + named.digest(), photo)
+
+    def _add_hidden(self, parts: Iterator[list[_Incoming]]) -> Iterable[list[_Incoming]]:
+        """Add parts until one would change what people can see. Returns those that are left."""
+        for part in parts:
+            with self._store.staging.hiding(self._last_row + 1):
+                if not self._can_hide(part):
+                    return chain([part], parts)
+                self._add_part(part)
+        return ()
+
+    def _can_hide(self, part: list[_Incoming]) -> bool:
+        if self._known_with_labels:
+            with self._store.trying():
+                differs = any(take_labels(self._store, self._known_with_labels))
+            if differs:
+                return False
+            self._known_with_labels = {}
+        if any(each.item.sheet_status is not None for each in part):
+            return False
+        removals = self._store.removals
+        returning = (removals.with_fingerprint(each.fingerprint) for each in part)
+        return not (removals.version and any(returning))
+
+    def _finish(self, parts: Iterable[list[_Incoming]], read: Report) -> None:
+        self._is_hidden, self._any_removed = False, bool(self._store.removals.version)
+        with self._labels.changing() as labels:
+            labels_before = self._labels.count()
+            self._labels.reveal(self._numbers.values())
+            for test, batch in self._batches.items():
+                moved = self._store.batches.confirm(batch, self._report.name, self._last_row + 1)
+                self._batches[test], self._sizes[moved] = moved, self._sizes.pop(batch, 0)
+            for part in parts:
+                self._add_part(part)
+            self._conclude(read, labels_before)
+        added = [*self._returning, *range(self._last_row + 1, self._items.last_row + 1)]
+        if added or self._tagged or labels:
+            change = {"added": added, "tagged": self._tagged, "labels": labels}
+            self._store.history.add("import", f"Import {self._report.name}", change, self._person)
+
+    def _add_part(self, part: list[_Incoming]) -> None:
+        """Most items share nothing with any other, which two questions settle for them all."""
+        ids = self._items.taken_ids([each.item.id for each in part])
+        contents = set[bytes]()
+        if self._last_row:
+            contents = self._items.known_contents([x.fingerprint[:_CONTENT_BYTES] for x in part])
+        for item, fingerprint, photo in part:
+            is_new = item.id not in ids and fingerprint[:_CONTENT_BYTES] not in contents
+            ids.add(item.id)
+            if is_new and item.sheet_status is None and has_content(item) and not self._any_removed:
+                if self._admit(item):
+                    self._insert(item, item.id, fingerprint, photo)
+                continue
+            self._write()
+            self._add(item, fingerprint, photo)
+            ids.update(str(row[0]) for row in self._unwritten)
             if len(self._doubtful) >= _AT_ONCE:
                 self._place_doubtful()
-            if len(self._known_with_labels) >= _AT_ONCE:
+                ids |= self._items.taken_ids([each.item.id for each in part])
+            if len(self._known_with_labels) >= _AT_ONCE and not self._is_hidden:
                 self._take_known_with_labels()
+        self._write()
+
+    def _write(self) -> None:
+        if self._unwritten:
+            self._items.insert(self._unwritten)
+            self._unwritten = []
+
+    def _conclude(self, read: Report, labels_before: int) -> None:
+        report = self._report
         self._place_doubtful()
         self._labels.count_imported(self._uses)
         self._store.batches.grow(self._sizes)
@@ -166,19 +252,15 @@ class Import:
         report.notes = [*read.notes, *report.notes]
         self._store.imports.add(report)
 
-    def _add(self, item: Item) -> None:
+    def _add(self, item: Item, fingerprint: bytes, photo: str | None) -> None:
         from_sheet = item.sheet_status is not None
         if from_sheet:
             self._sheet_rows += 1
             if item.labels and item.can_train and item.sheet_status in (*UNDECIDED, ""):
                 item.labels = self._typed.read(item.labels)
-        photo = self._keep_photo(item.photo.read()) if item.photo else None
-        content = blake2b(encode([item.title, item.text, photo]), digest_size=_CONTENT_BYTES)
-        content.update(b"".join(filter(None, feature_bytes(item))))
-        fingerprint = content.digest() + blake2b(item.id.encode(), digest_size=8).digest()
         same = self._items.matching(item.id, fingerprint)
         for row, other in same:
-            if other[:_CONTENT_BYTES] == content.digest():
+            if other[:_CONTENT_BYTES] == fingerprint[:_CONTENT_BYTES]:
                 return self._known(row, item)
         if self._any_removed and self._bring_back(item, fingerprint):
             return None
@@ -187,7 +269,7 @@ class Import:
                 return self._known(known, item)
             if from_sheet:
                 return self._doubtful.append((item, fingerprint))
-        return self._insert(item, fingerprint, photo, id_is_taken=bool(same))
+        return self._insert_similar(item, fingerprint, photo, id_is_taken=bool(same))
 
     def _known(self, row: int, item: Item) -> None:
         self._report.known += 1
@@ -223,7 +305,8 @@ class Import:
             elif is_ours and not has_content(item):
                 self._skip(item, "no item in the project has this ID")
             else:
-                self._insert(item, fingerprint, None, self._items.has_id(item.id))
+                self._insert_similar(item, fingerprint, None, self._items.has_id(item.id))
+                self._write()
         self._doubtful = []
 
     def _skip(self, item: Item, reason: str) -> None:
@@ -238,26 +321,33 @@ class Import:
                 "Give those a project of their own."
             )
 
-    def _insert(self, item: Item, fingerprint: bytes, photo: str | None, id_is_taken: bool) -> None:
+    def _admit(self, item: Item) -> bool:
         if item.kind != self._kind:
             self._check_kind(item)
         if self._is_closed and (reason := outside_vocabulary(self._store, item)):
             self._skip(item, reason)
+            return False
+        return True
+
+    def _insert_similar(
+        self, item: Item, fingerprint: bytes, photo: str | None, id_is_taken: bool
+    ) -> None:
+        """Insert an item that may share its content or its ID with another."""
+        if not self._admit(item):
             return
         if self._last_row and (item.text or photo or item.features):
             content = fingerprint[:_CONTENT_BYTES]
             self._copies += bool(self._items.rows_with_content(content, self._last_row))
+        self._insert(item, self._free_id(item) if id_is_taken else item.id, fingerprint, photo)
+
+    def _insert(self, item: Item, id_: str, fingerprint: bytes, photo: str | None) -> None:
         batch = None
         if item.labels is None or (self._test and item.can_train):
             batch = self._batch(test=item.labels is not None)
-        numbers = self._encode(item.labels)
-        id_, automatic = (
-            self._free_id(item) if id_is_taken else item.id,
-            self._encode(item.automatic),
-        )
+        numbers, automatic = self._encode(item.labels), self._encode(item.automatic)
         if item.pdf:
             self._keep_photo(item.pdf.read())
-        self._items.insert(item, id_, fingerprint, batch, (numbers, automatic), photo)
+        self._unwritten.append(new_row(item, id_, fingerprint, batch, numbers, automatic, photo))
         self._sizes[batch] += 1
         self._report.added += 1
         self._report.labelled += item.labels is not None
@@ -310,7 +400,8 @@ class Import:
             if name not in self._numbers:
                 if (number := self._labels.find(name)) is None:
                     self._unheard_of.add(name)
-                self._numbers[name] = number or self._labels.new_number(name)
+                add = self._labels.hidden_number if self._is_hidden else self._labels.new_number
+                self._numbers[name] = number or add(name)
         return [self._numbers[name] for name in labels]
 
     def _batch(self, test: bool) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mlrej import formats
@@ -68,7 +69,8 @@ def export(
             yield result
 
     with store.snapshot():
-        formats.write(format, stream, path, catalogue(store))
+        known = replace(catalogue(store), columns=lambda: store.items.column_names(rows))
+        formats.write(format, stream, path, known)
 
 
 def usual_format(store: Store) -> str:
