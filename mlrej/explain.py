@@ -11,12 +11,14 @@ from mlrej.collection import Item
 from mlrej.features import Featuriser
 from mlrej.scorers import Scorer
 from mlrej.scorers.corrections import unit_rows
+from mlrej.scorers.linear.solver import squared
 from mlrej.scorers.shortlists import best_columns
 from mlrej.scores import Floats, LabelMatrix
 
 WORDS = 8
 SIMILAR = 5
 _WEAKEST_WORD = 0.1
+_VALUES_AT_ONCE = 1_000_000
 
 
 class Explanation(NamedTuple):
@@ -34,7 +36,7 @@ class Explainer:
         # A word that far more items have than have the label explains nothing to a reader.
         self.commonest_word_ = (1.5 * Y.mean(axis=0)).clip(0.15, 0.6)
         if sparse.issparse(X):
-            self.by_feature_ = sparse.csr_array(unit_rows(X).T)
+            self.by_feature_ = _unit_rows_by_feature(X)
         else:
             self.centre_ = X.mean(axis=0)
             self.spread_ = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
@@ -67,6 +69,17 @@ class Explainer:
         if sparse.issparse(X):
             return unit_rows(X)
         return unit_rows((X - self.centre_) / self.spread_) * X.any(axis=1, keepdims=True)
+
+
+def _unit_rows_by_feature(X: Any) -> sparse.csr_array:
+    """`unit_rows(X).T`, with only one copy of X."""
+    X = sparse.csr_array(X, dtype=np.float32)
+    scales = 1 / np.sqrt(np.maximum(squared(X).sum(axis=1), 1e-20))
+    by_feature = X.T.tocsr()
+    for start in range(0, X.nnz, _VALUES_AT_ONCE):
+        some = slice(start, start + _VALUES_AT_ONCE)
+        by_feature.data[some] *= scales[by_feature.indices[some]]
+    return by_feature
 
 
 def _words(

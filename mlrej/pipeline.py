@@ -204,7 +204,15 @@ class Pipeline:
 
 def _rows(views: Views, rows: Ints) -> Views:
     """`rows` are distinct and in rising order, so all of them need no copy."""
-    return views if len(rows) == views[0].shape[0] else [view[rows] for view in views]
+    return views if len(rows) == views[0].shape[0] else [_some(view, rows) for view in views]
+
+
+def _some(X: Any, rows: Ints) -> Any:
+    """Leaving out only empty rows needs no copy of the values."""
+    if sparse.issparse(X) and np.diff(X.indptr)[rows].sum() == X.nnz:
+        starts = np.append(X.indptr[rows], X.indptr[-1])
+        return sparse.csr_array((X.data, X.indices, starts), (len(rows), X.shape[1]))
+    return X[rows]
 
 
 def _stand_ins(copy_groups: Sequence[Ints], n_items: int) -> tuple[Ints, Mask]:

@@ -191,13 +191,20 @@ def label_matrix(Y: Any) -> LabelMatrix:
 
 
 def encode_labels(
-    label_sets: Sequence[Sequence[str]], names: Sequence[str], extend: bool = False
+    label_sets: Iterable[Sequence[str]], names: Sequence[str], extend: bool = False
 ) -> LabelMatrix:
     """The label matrix with a column for each of `names`, and with `extend` for the others too."""
     if extend:
+        label_sets = list(label_sets)
         names = [*names, *sorted({name for labels in label_sets for name in labels} - set(names))]
     column = {name: number for number, name in enumerate(names)}
-    indices = np.array([column[name] for labels in label_sets for name in labels], np.int32)
-    starts = np.cumsum([0, *map(len, label_sets)])
-    shape = (len(label_sets), len(names))
-    return label_matrix(sparse.csr_array((np.ones(len(indices), bool), indices, starts), shape))
+    indices, starts = list[int](), [0]
+    for labels in label_sets:
+        indices += [column[name] for name in labels]
+        starts.append(len(indices))
+    shape = (len(starts) - 1, len(names))
+    return label_matrix(
+        sparse.csr_array(
+            (np.ones(len(indices), bool), np.array(indices, np.int32), np.array(starts)), shape
+        )
+    )

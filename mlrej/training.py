@@ -236,7 +236,7 @@ class Trainable:
         return Pipeline(self.settings, zero_is_blank=self.kind_ == "image")
 
     def _matrix(self, items: Sequence[Item]) -> LabelMatrix:
-        return encode_labels([item.labels or () for item in items], self.labels_)
+        return encode_labels((item.labels or () for item in items), self.labels_)
 
     def _choose_fields(self, training: _Training, views: Views, Y: LabelMatrix) -> None:
         wanted = presets.fields(self.settings)

@@ -8,6 +8,7 @@ from io import TextIOWrapper
 import click
 
 from mlrej.errors import MlrejError, explain
+from mlrej.utils.garbage import collect_seldom
 from mlrej_ui import terminal
 from mlrej_ui.commands import (
     app,
@@ -47,6 +48,7 @@ for command in items.COMMANDS:
 
 
 def main() -> None:
+    collect_seldom()
     # Redirected on Windows, these would be in a code page that lacks most letters.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):

@@ -95,9 +95,9 @@ class ContextCalibrator:
         self._hierarchy, self._n_learned = hierarchy, n_learned
 
     def fit_out_of_fold(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> Scores:
-        k = scores.labels.shape[1]
+        k, bare = scores.labels.shape[1], replace(scores, evidence=None)
         contexts = {
-            fold: Context(self._hierarchy).fit(scores[folds != fold], Y[folds != fold])
+            fold: Context(self._hierarchy).fit(bare[folds != fold], Y[folds != fold])
             for fold in np.unique(folds)
         }
         used = np.arange(0, len(scores), scores.labels.size // _MOST_CANDIDATES + 1)
@@ -113,6 +113,7 @@ class ContextCalibrator:
             self._n_learned or scores.n_labels,
             _LONGER if self._n_learned else 1,
         )
+        del signals
         found = np.empty(scores.labels.shape, np.float32)
         for fold, context in contexts.items():
             own = np.flatnonzero(folds == fold)

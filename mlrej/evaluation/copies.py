@@ -11,6 +11,7 @@ from mlrej.scores import Ints, LabelMatrix, Mask
 _LARGE_SHARE = 0.1
 _ENOUGH_OTHERS = 20
 _SAMPLE = 100
+_ROWS_AT_ONCE = 50_000
 
 
 def large_copy_groups(X: Any, Y: LabelMatrix) -> list[Ints]:
@@ -52,8 +53,12 @@ def _copies(X: Any, Y: LabelMatrix, originals: Ints) -> Mask:
 
 
 def _squared_distances(X: Any, columns: Ints) -> Any:
-    X = X.astype(float)
-    lengths, products = (X * X).sum(axis=1), X @ X[columns].T
-    if sparse.issparse(products):
-        products = products.toarray()
-    return lengths[:, None] + lengths[columns] - 2 * products
+    originals = X[columns].astype(float)
+    own_lengths, parts = (originals * originals).sum(axis=1), []
+    for start in range(0, X.shape[0], _ROWS_AT_ONCE):
+        rows = X[start : start + _ROWS_AT_ONCE].astype(float)
+        lengths, products = (rows * rows).sum(axis=1), rows @ originals.T
+        if sparse.issparse(products):
+            products = products.toarray()
+        parts.append(lengths[:, None] + own_lengths - 2 * products)
+    return np.concatenate(parts)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.scores import Floats, Ints, LabelMatrix, label_matrix
+from mlrej.utils.compiled import njit
 
 # Squared distances, as a share of that between two random items. For tf-idf rows the share is
 # about 1 - cosine. Distinct items lie much closer together in dense features than in words.
@@ -102,15 +103,22 @@ def _clustering(Y: LabelMatrix, runs: Ints) -> float:
 def _min_hashes(X: sparse.csr_array, rng: np.random.Generator) -> Ints:
     """Each hash draws one of a row's features by weight, and similar rows draw the same one."""
     hashes = np.tile(-np.arange(1, X.shape[0] + 1, dtype=np.int32), (_HASHES, 1))
-    filled = np.flatnonzero(np.diff(X.indptr))
-    if len(filled):
-        inverse_weights = 1 / np.maximum(X.data**2, 1e-20)
-        for row in hashes:
-            draws = rng.standard_exponential(X.shape[1], np.float32)[X.indices] * inverse_weights
-            lowest = np.minimum.reduceat(draws, X.indptr[filled])
-            at = np.flatnonzero(draws == np.repeat(lowest, np.diff(X.indptr)[filled]))
-            row[filled] = X.indices[at[np.searchsorted(at, X.indptr[filled])]]
+    for row in hashes if X.nnz else ():
+        draws = rng.standard_exponential(X.shape[1], np.float32)
+        _draw_features(X.indptr, X.indices, X.data, draws, row)
     return hashes
+
+
+@njit(cache=True, nogil=True)
+def _draw_features(starts: Ints, features: Ints, values: Floats, draws: Floats, out: Ints) -> None:
+    for row in range(len(out)):
+        lowest = np.float32(np.inf)
+        for at in range(starts[row], starts[row + 1]):
+            inverse_weight = np.float32(1) / max(values[at] * values[at], np.float32(1e-20))
+            draw = np.float32(draws[features[at]] * inverse_weight)
+            if draw < lowest:
+                lowest = draw
+                out[row] = features[at]
 
 
 def _sign_hashes(X: Floats, rng: np.random.Generator) -> Ints:

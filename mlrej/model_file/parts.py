@@ -69,7 +69,7 @@ PARTS = _in("mlrej", "", {
     "words": ("text.words:TextFeatures", _WORDS),
     "stemmed-words": ("text.words:StemmedWords", _WORDS),
     "name-words": ("text.names:NameWords", f"{_WORDS} shares_"),
-    "tf-idf": ("text.tfidf:TfIdf", "max_terms terms_ idf_ unknown_idf_"),
+    "tf-idf": ("text.tfidf:TfIdf", "max_terms terms_ idf_ unknown_idf_", "row_terms_"),
     "record-fields": ("fields.record:RecordFields", "fields left_out axes_"),
     "field": ("fields.field:Field", "name role weight weighting_ filled_"),
     "text-encoder": ("encoders.encoder:TextEncoder", f"{_ENCODER} size"),

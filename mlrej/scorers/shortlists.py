@@ -10,6 +10,7 @@ from mlrej.scores import Floats, Ints, LabelMatrix, Scores
 
 _PER_CANDIDATE = ("labels", "values", "probabilities", "evidence", "redundant")
 _MOST_RIVALS = 50
+_ROWS_AT_ONCE = 50_000
 _AFFORDABLE_PAIRS = 800_000
 
 
@@ -28,6 +29,11 @@ def shortlist_length(Y: LabelMatrix) -> int:
 
 def best_columns(values: Floats, keep: int) -> Ints:
     """(n, keep): the columns of each row's highest values, highest first."""
+    if len(values) > _ROWS_AT_ONCE:  # Sorting takes several times the table's memory.
+        starts = range(0, len(values), _ROWS_AT_ONCE)
+        return np.concatenate(
+            [best_columns(values[at : at + _ROWS_AT_ONCE], keep) for at in starts]
+        )
     if values.shape[1] <= 2 * keep:
         return np.argsort(-values, axis=1, kind="stable")[:, :keep].astype(np.int32)
     rows = np.arange(len(values))[:, None]

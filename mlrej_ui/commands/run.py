@@ -18,6 +18,7 @@ from mlrej.model import Model
 from mlrej.pipeline import MIN_ITEMS
 from mlrej.reject.plans import Mode, Plan
 from mlrej.settings import DEFAULT_R_MAX, Settings
+from mlrej.spool import spooled
 from mlrej.trade_off import Claim, TradeOff
 from mlrej_ui import terminal, wording
 from mlrej_ui.commands.options import pick
@@ -54,7 +55,7 @@ class Run:
             formats.read_vocabulary(path) if (path := given.get("vocabulary")) else []
         )
         self._closed: bool = given.get("closed", False)
-        self._labelled: list[Item] = []
+        self._labelled: Sequence[Item] = []
         self.reports: list[tuple[Path, Report]] = []
         self.remarks: list[str] = []
         self.claim: Claim | None = None
@@ -71,10 +72,11 @@ class Run:
             return check_distinct(self._labelled, items)
         return items
 
-    def read_labelled(self, path: Path) -> list[Item]:
-        items, may_be_none = [], self._vocabulary and not self.reports
+    def read_labelled(self, path: Path) -> Sequence[Item]:
+        items: Sequence[Item] = []
+        may_be_none = self._vocabulary and not self.reports
         with suppress(EmptyError) if may_be_none else nullcontext():
-            items = [item for item in self.read(path) if item.can_train]
+            items = spooled(item for item in self.read(path) if item.can_train)
         if not items and not may_be_none:
             raise InputError(
                 f"{path.name} has no items labelled by people. "
@@ -83,7 +85,7 @@ class Run:
         self._labelled = self._labelled or items
         return items
 
-    def train(self, items: list[Item], new: Sequence[Item]) -> Model:
+    def train(self, items: Sequence[Item], new: Sequence[Item]) -> Model:
         self.model: Model
         if self._scores:
             self.model = looked_up = ExternalScores(self.settings).fit_scores(

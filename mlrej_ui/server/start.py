@@ -1,7 +1,6 @@
 """The web application: Streamlit's pages, our routes, and the guard and the gate around both."""
 
 import errno
-import gc
 import os
 import socket
 import sys
@@ -22,6 +21,7 @@ from starlette.staticfiles import StaticFiles
 
 from mlrej.errors import InputError
 from mlrej.utils.folders import home_path, last_address, remember_address
+from mlrej.utils.garbage import collect_seldom
 from mlrej_ui import paths, terminal
 from mlrej_ui.server import access, demo
 from mlrej_ui.server.request_checks import Guard
@@ -83,8 +83,7 @@ def _check_free(host: str, port: int) -> None:
 
 @asynccontextmanager
 async def _running(app: st.App) -> AsyncIterator[None]:
-    # By default, half the time of a bulk edit goes into looking for cycles among its objects.
-    gc.set_threshold(50_000)
+    collect_seldom()
     with ExitStack() as stack:
         if site().mode == "demo":
             from mlrej.project.jobs import Job

@@ -10,6 +10,8 @@ from scipy import sparse
 from mlrej.scores import Floats, Ints
 from mlrej.utils.compiled import njit
 
+_LEAST_ROW_TERMS = 64
+
 
 class TermCounts(NamedTuple):
     """Each item's distinct terms and how often they occur, laid out like a CSR matrix."""
@@ -29,7 +31,7 @@ class TermCounts(NamedTuple):
         distinct, counts = np.empty(terms.size, np.int64), np.empty(terms.size, np.float32)
         ends = np.zeros_like(starts)
         size = _count(terms, weights, starts, slots, distinct, counts, ends)
-        return cls(distinct[:size], counts[:size], ends)
+        return cls(distinct[:size].copy(), counts[:size].copy(), ends)
 
 
 @dataclass
@@ -46,6 +48,8 @@ class TfIdf:
     """
 
     max_terms: int = 300_000
+    row_terms_ = 0
+    """Unless it is 0, a row keeps only this many terms. The others count as unknown ones do."""
 
     def fit(self, terms: Ints, df: Ints, n_items: int) -> Self:
         """`terms` are sorted, and `df` says how many of the items have each."""
@@ -66,11 +70,19 @@ class TfIdf:
         idf = np.where(columns < 0, self.unknown_idf_, self.idf_[columns])
         return np.asarray(np.exp(1 - idf) - np.exp(1 - self.unknown_idf_))
 
-    def transform(self, part: TermCounts) -> sparse.csr_array:
+    def limit_rows(self, lengths: Ints, mean: float) -> None:
+        """Cut the longest rows, so that rows of these `lengths` have at most this mean length."""
+        longer = np.bincount(lengths)[:0:-1].cumsum()[::-1]
+        affordable = int((longer.cumsum() <= mean * len(lengths)).sum())
+        self.row_terms_ = max(affordable, _LEAST_ROW_TERMS) if affordable < len(longer) else 0
+
+    def transform(self, part: TermCounts, whole: bool = False) -> sparse.csr_array:
         columns = self.columns(part.terms)
         values = 1 + np.log(part.counts)
         starts = np.zeros(len(part.starts), np.int32)
         size = _weigh(columns, values, part.starts, self.idf_, self.unknown_idf_, starts)
+        if self.row_terms_ and not whole:
+            size = _keep_strongest(columns, values, starts, self.row_terms_)
         shape = (len(starts) - 1, len(self.terms_))
         return sparse.csr_array((values[:size], columns[:size], starts), shape)
 
@@ -106,6 +118,24 @@ def _count(
                     size += 1
                 counts[slots[slot]] += weights[at]
         ends[row + 1] = size
+    return size
+
+
+@njit(cache=True, nogil=True)
+def _keep_strongest(columns: Ints, values: Floats, starts: Ints, most: int) -> int:
+    """Shorten the rows in place. Of equal values, the first stay."""
+    size = first = 0
+    for row in range(len(starts) - 1):
+        end, least, ties = starts[row + 1], np.float32(0), most
+        if end - first > most:
+            least = np.partition(values[first:end], end - first - most)[end - first - most]
+            ties -= (values[first:end] > least).sum()
+        for at in range(first, end):
+            if values[at] > least or (values[at] == least and ties > 0):
+                ties -= values[at] == least
+                columns[size], values[size] = columns[at], values[at]
+                size += 1
+        first, starts[row + 1] = end, size
     return size
 
 

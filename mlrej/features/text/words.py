@@ -1,8 +1,10 @@
 """Texts as tf-idf rows."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,10 @@ from mlrej.utils.threads import in_threads, reported
 
 _CHARACTERS_AT_ONCE = 400_000
 _SMALL_COLLECTION = 5000
+_VOCABULARY_CHARACTERS = 80_000_000
+"""A sample of this size shows which terms a larger collection has, and how common they are."""
+_MOST_VALUES = 150_000_000
+"""In the training items' rows. Each takes 8 bytes, and training holds the rows twice at times."""
 
 
 class Terms(NamedTuple):
@@ -70,25 +76,33 @@ class TextFeatures:
     def fit_transform(
         self, items: Sequence[Item], Y: LabelMatrix | None, progress: Progress = silent
     ) -> Views:
-        pieces = split_by_length(items)
-        counted = in_threads(self.count, pieces)
         share = 0.02 if self.encoder else 1
-        parts = list(reported(counted, len(pieces), "Reading the words", span(progress, 0, share)))
-        terms, df = np.unique(np.concatenate([part.terms for part in parts]), return_counts=True)
-        # Rare pairs are most of the terms, and only a small collection can afford them.
-        kept = ~_is_pair(terms) | (df >= (2 if len(items) < _SMALL_COLLECTION else 3))
-        self.weighting_ = TfIdf().fit(terms[kept], df[kept], len(items))
-        views = self._weigh(parts)
+        reading = span(progress, 0, share)
+        characters = sum(len(item.title) + len(item.text) for item in items)
+        if characters <= _VOCABULARY_CHARACTERS:
+            X = self._stacked(map(self._transform, self._fit_weighting(items, reading)))
+        else:
+            drawn = np.random.default_rng(0).random(len(items)) * characters
+            sample = list(compress(items, drawn < _VOCABULARY_CHARACTERS))
+            rows = map(self._transform, self._fit_weighting(sample, span(reading, 0, 0.2)))
+            lengths = np.concatenate([np.diff(part.indptr) for part in rows])
+            del sample
+            self.weighting_.limit_rows(lengths, _MOST_VALUES / len(items))
+            parts = in_threads(self._piece_rows, split_by_length(items))
+            n_parts = (characters + len(items)) // _CHARACTERS_AT_ONCE + 1
+            X = self._stacked(reported(parts, n_parts, "Reading the words", span(reading, 0.2, 1)))
+        views = [X]
         if self.encoder:
             views += self.encoder.fit_transform(items, Y, span(progress, share, 1))
         return views
 
     def transform(self, items: Sequence[Item], progress: Progress = silent) -> Views:
-        views = self._word_views(items)
+        views = [self._stacked(map(self._piece_rows, split_by_length(items)))]
         return views + self.encoder.transform(items, progress) if self.encoder else views
 
     def word_shares(self, items: Sequence[Item]) -> WordShares:
-        tokens, X = tokenise(items, self.stem_length), self._word_views(items)[0]
+        tokens = tokenise(items, self.stem_length)
+        X = self.weighting_.transform(self.count(items), whole=True)
         owners = tokens.fields // 2
         keys = _item_and_word(owners, tokens.words)
         _, examples, word_of = np.unique(keys, return_index=True, return_inverse=True)
@@ -106,17 +120,41 @@ class TextFeatures:
         starts = owners[examples].searchsorted(np.arange(len(items) + 1))
         return WordShares([tokens.spelling(at) for at in examples], starts, shares, commonness)
 
-    def _word_views(self, items: Sequence[Item]) -> Views:
-        return self._weigh([self.count(chunk) for chunk in split_by_length(items)])
+    def _fit_weighting(self, items: Sequence[Item], progress: Progress) -> Iterator[TermCounts]:
+        """Returns the items' counts, and lets go of each once it has been taken."""
+        pieces = list(split_by_length(items))
+        counted = in_threads(self.count, pieces)
+        parts = deque(reported(counted, len(pieces), "Reading the words", progress))
+        terms = np.concatenate([part.terms for part in parts])
+        terms.sort()
+        firsts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
+        terms, df = terms[firsts], np.diff(firsts, append=len(terms))
+        # Rare pairs are most of the terms, and only a small collection can afford them.
+        kept = ~_is_pair(terms) | (df >= (2 if len(items) < _SMALL_COLLECTION else 3))
+        self.weighting_ = TfIdf().fit(terms[kept], df[kept], len(items))
+        return (parts.popleft() for _ in pieces)
+
+    def _piece_rows(self, items: Sequence[Item]) -> sparse.csr_array:
+        return self._transform(self.count(items))
+
+    def _transform(self, part: TermCounts) -> sparse.csr_array:
+        return self.weighting_.transform(part)
 
     def count(self, items: Sequence[Item]) -> TermCounts:
         tokens = tokenise(items, self.stem_length)
         starts = tokens.fields.searchsorted(np.arange(0, 2 * len(items) + 1, 2))
         return TermCounts.of(*self.terms(tokens), starts)
 
-    def _weigh(self, parts: list[TermCounts]) -> Views:
-        rows = [self.weighting_.transform(part) for part in parts]
-        return rows if len(rows) == 1 else [sparse.vstack(rows, format="csr")]
+    def _stacked(self, parts: Iterable[sparse.csr_array]) -> sparse.csr_array:
+        """Buffers grow in place, so the rows are never held twice."""
+        values, columns, starts = bytearray(), bytearray(), [np.zeros(1, np.int32)]
+        for part in parts:
+            values += part.data.tobytes()
+            columns += part.indices.tobytes()
+            starts.append(part.indptr[1:] + starts[-1][-1])
+        ends = np.concatenate(starts)
+        arrays = np.frombuffer(values, np.float32), np.frombuffer(columns, np.int32), ends
+        return sparse.csr_array(arrays, (len(ends) - 1, len(self.weighting_.terms_)))
 
 
 @dataclass
@@ -155,14 +193,14 @@ def _item_and_word(items: Ints, words: Ints) -> Ints:
     return np.asarray(items * 2**40 + (words >> 24) % 2**40)
 
 
-def split_by_length(items: Sequence[Item]) -> list[list[Item]]:
+def split_by_length(items: Iterable[Item]) -> Iterator[list[Item]]:
     """Split by length, since tokens take many times the memory of their text."""
-    pieces: list[list[Item]] = [[]]
+    piece: list[Item] = []
     size = 0
     for item in items:
         if size > _CHARACTERS_AT_ONCE:
-            pieces.append([])
-            size = 0
-        pieces[-1].append(item)
+            yield piece
+            piece, size = [], 0
+        piece.append(item)
         size += len(item.title) + len(item.text) + 1
-    return pieces
+    yield piece

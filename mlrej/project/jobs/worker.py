@@ -21,6 +21,7 @@ from mlrej.project.workflows import finding, importing, main_terms, results
 from mlrej.scorers import SCORERS
 from mlrej.settings import Settings
 from mlrej.utils.atomic import replacing
+from mlrej.utils.garbage import collect_seldom
 from mlrej.utils.progress import Progress, span
 
 _FOLLOWER_IDLE_SECONDS = 300
@@ -121,6 +122,7 @@ def pack(store: Store, progress: Progress, path: str) -> State:
 
 
 def main(folder: Path, name: Name, task: str) -> None:
+    collect_seldom()
     job, arguments = Job(folder, name), json.loads(sys.stdin.readline())
     try:
         job.file.parent.mkdir(exist_ok=True)

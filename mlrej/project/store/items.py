@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from mlrej.scores import Ints
 from mlrej.vocabulary import Label
 
 NewRow = tuple[object, ...]
-_COLUMNS = 14
 _VALUES_AT_ONCE = 1000
 _READ = (
     "row, id, labels, automatic, numbered, title, photo, columns, text, feature_values, "
@@ -91,9 +90,10 @@ class Items:
         condition, values = among("row", rows)
         return self._where(condition if with_removed else f"{condition} AND {_PRESENT}", *values)
 
-    def labelled(self) -> Iterator[tuple[int, Item]]:
+    def labelled(self, rows: Rows | None = None) -> Iterator[tuple[int, Item]]:
         """Those that people labelled in their files, outside the test parts."""
-        return self._where(self._labelled)
+        only, values = among("row", rows)
+        return self._where(f"{self._labelled} AND {only}", *values)
 
     def in_batch(self, batch: int) -> Iterator[tuple[int, Item]]:
         return self._where(f"batch = ? AND {_PRESENT}", batch)
@@ -188,10 +188,13 @@ class Items:
         ]
 
     def insert(self, rows: list[NewRow]) -> None:
-        # One statement for many rows is much quicker than one for each.
-        for some in chunks(rows, _VALUES_AT_ONCE // _COLUMNS):
-            values = ",".join([f"(NULL{', ?' * _COLUMNS})"] * len(some))
-            self._db.run(f"INSERT INTO main.items VALUES {values}", *chain.from_iterable(some))
+        # One statement for many rows is much quicker than one each, and None is slow to bind.
+        for some in chunks(rows, _VALUES_AT_ONCE):
+            columns = list(zip(*some, strict=True))
+            filled = [column.count(None) < len(some) for column in columns]
+            row = "(NULL" + "".join(", ?" if each else ", NULL" for each in filled) + ")"
+            values = chain.from_iterable(zip(*compress(columns, filled), strict=True))
+            self._db.run(f"INSERT INTO main.items VALUES {','.join([row] * len(some))}", *values)
 
     def photo_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]{64}", digest):

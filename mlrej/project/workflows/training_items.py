@@ -1,6 +1,7 @@
 """The items that a model may learn from, and getting the first of them tagged."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,15 +11,16 @@ from mlrej.collection import Answered, Item
 from mlrej.evaluation import learning
 from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
-from mlrej.project.tags import Answer
+from mlrej.project.tags import Answer, Corrections
 from mlrej.scores import Ints, Mask, encode_labels
+from mlrej.spool import spooled
 
 _REPRESENTATIVE_PURPOSES = ("first", "import")
 
 
 class TrainingSet(NamedTuple):
     rows: Ints
-    items: list[Item]
+    items: Sequence[Item]
     representative: Mask
     measured_by: list[tuple[str, ...]]
     """The labels that estimates go by: a representative item's own, from before any hand edit.
@@ -35,28 +37,45 @@ class AnsweredItems(NamedTuple):
 
 def training_set(store: Store) -> TrainingSet:
     """Every item that people labelled, outside the test parts. Automatic labels never count."""
+    rows, representative, measured_by = [], [], []
+
+    def noted() -> Iterator[Item]:
+        for row, item, first_labels in _taught(store):
+            rows.append(row)
+            representative.append(first_labels is not None)
+            measured_by.append(item.labels or () if first_labels is None else first_labels)
+            yield item
+
     with store.snapshot():
-        found = [(row, item, True) for row, item in store.items.labelled()]
-        final = store.tags.final()
-        for row in store.tags.emptied().tolist():
-            final.pop(row, None)
-        for row, item in store.items.stream(list(final)):
-            if item.labels is None:
-                tagged = replace(item, labels=final[row].labels)
-                found.append((row, tagged, final[row].purpose in _REPRESENTATIVE_PURPOSES))
-        first_labels = {row: item.labels or () for row, item, fair in found if fair}
-        items = _corrected(store, {row: item for row, item, _ in found})
-    return TrainingSet(
-        np.array(list(items), int),
-        list(items.values()),
-        np.array([row in first_labels for row in items], bool),
-        [first_labels.get(row, item.labels or ()) for row, item in items.items()],
-    )
+        items = spooled(noted())
+    return TrainingSet(np.array(rows, int), items, np.array(representative, bool), measured_by)
 
 
-def _corrected(store: Store, items: dict[int, Item]) -> dict[int, Item]:
-    """With the hand edits, and with the other items that people have labelled whole by hand."""
+def _taught(store: Store) -> Iterator[tuple[int, Item, tuple[str, ...] | None]]:
+    """Rows and items, each with its labels before any edit if it is representative."""
     corrections = store.edits.standing()
+    items = dict(store.items.labelled(list(corrections)))
+    first_labels, edited = {row: item.labels for row, item in items.items()}, set(items)
+    final = store.tags.final()
+    for row in store.tags.emptied().tolist():
+        final.pop(row, None)
+    for row, item in store.items.stream(list(final)):
+        if item.labels is None:
+            items[row] = replace(item, labels=final[row].labels)
+            if final[row].purpose in _REPRESENTATIVE_PURPOSES:
+                first_labels[row] = final[row].labels
+    items = _corrected(store, items, corrections)
+    for row, item in store.items.labelled():
+        if row not in edited:
+            yield row, item, item.labels
+        elif row in items:
+            yield row, items.pop(row), item.labels
+    for row, item in items.items():
+        yield row, item, first_labels.get(row)
+
+
+def _corrected(store: Store, items: dict[int, Item], corrections: Corrections) -> dict[int, Item]:
+    """With the hand edits, and with the other items that people have labelled whole by hand."""
     emptied = {*store.tags.emptied().tolist(), *store.items.emptied(None, False).tolist()}
     emptied -= set(store.tags.unfinished_rows())
     for row, item in store.items.stream(_outside_tests(store, list(corrections))):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mlrej.scorers.linear.lanes import LANES, table
-from mlrej.scorers.linear.solver import product, squared
+from mlrej.scorers.linear.solver import product
 from mlrej.scorers.products import Rows
 from mlrej.scores import Floats, Ints, Mask
 from mlrej.utils.compiled import njit
@@ -54,7 +54,7 @@ class Problem(NamedTuple):
         """The contrast, scaled in place so that each label's items keep their length on average."""
         rows = np.flatnonzero((signs > 0).any(axis=1))
         positive = signs[rows] > 0
-        lengths = (product(squared(self.X[rows]), self.contrast) * positive).sum(axis=0)
+        lengths = (product(self.X[rows], self.contrast, squares=True) * positive).sum(axis=0)
         scale = positive.sum(axis=0) / np.maximum(lengths, 1e-3)
         np.multiply(self.contrast, scale.astype(np.float32), out=self.contrast)
         return self.contrast

@@ -14,11 +14,12 @@ from mlrej.scorers.products import Rows, product_at
 from mlrej.scorers.shortlists import best_columns, stacked
 from mlrej.scores import Floats, Ints, LabelMatrix, Scores, Views
 from mlrej.utils.progress import Progress, silent, span
-from mlrej.utils.threads import in_threads
+from mlrej.utils.threads import in_threads, reported
 
 _LISTED = 500
 """Each feature lists the items in which it is strongest, so a search takes a bounded time."""
 _CHUNK = 2048
+_VALUES_AT_ONCE = 20_000_000
 _LEAST_EFFECT = 0.001
 """Common words have tiny weights for thousands of labels, which would slow prediction down."""
 
@@ -56,16 +57,19 @@ class ShortlistedSVM(LinearSVM):
         X = views[0]
         self.index_ = strongest(X.T.tocsr(), _LISTED)
         self.Y_ = Y.astype(np.float32)
-        parts: list[Matches] = []
-        for part in in_threads(
-            lambda at: self._candidates(X[at : at + _CHUNK], (folds[at : at + _CHUNK], folds)),
-            range(0, len(folds), _CHUNK),
-        ):
-            progress("Finding similar items", 0.2 * len(parts) * _CHUNK / len(folds))
-            parts.append(part)
-        candidates = Matches(*map(np.concatenate, zip(*parts, strict=True)))
-        margins = self._fit(X, Y, folds, candidates.columns, span(progress, 0.2, 1))
-        return self._shortlist(candidates, margins)
+        parts = in_threads(
+            lambda rows: self._candidates(X[rows], (folds[rows], folds)),
+            pieces := [slice(at, at + _CHUNK) for at in range(0, len(folds), _CHUNK)],
+        )
+        shape = len(folds), self._width
+        labels, votes = np.empty(shape, np.int32), np.empty(shape, np.float32)
+        found = reported(parts, len(pieces), "Finding similar items", span(progress, 0, 0.2))
+        for rows, part in zip(pieces, found, strict=True):
+            labels[rows], votes[rows] = part
+        margins = self._fit(X, Y, folds, labels, span(progress, 0.2, 1))
+        return Scores.concatenate(
+            self._shortlist(Matches(labels[rows], votes[rows]), margins[rows]) for rows in pieces
+        )
 
     def scores(self, views: Views) -> Scores:
         candidates = self._candidates(views[0])
@@ -79,8 +83,11 @@ class ShortlistedSVM(LinearSVM):
         shares = nearest.values**2
         shares /= shares.sum(axis=1, keepdims=True) + 1e-12
         voters = nearest._replace(values=shares).matrix(self.Y_.shape[0])
-        width = max(self.least_candidates, self.keep * 3 // 2)
-        return best_matches(voters, self.Y_, min(width, self.Y_.shape[1]))
+        return best_matches(voters, self.Y_, self._width)
+
+    @property
+    def _width(self) -> int:
+        return int(min(max(self.least_candidates, self.keep * 3 // 2), self.Y_.shape[1]))
 
     def _fit(
         self, X: sparse.csr_array, Y: LabelMatrix, folds: Ints, labels: Ints, progress: Progress
@@ -89,8 +96,12 @@ class ShortlistedSVM(LinearSVM):
         n_folds, n_labels = int(folds.max()) + 1, Y.shape[1]
         numbers: Any = np.arange(labels.size, dtype=np.uint32).reshape(labels.shape)
         places, examples = Matches(labels, numbers).matrix(n_labels).T.tocsr(), Y.T.tocsr()
+        del numbers
         narrower = Narrower(X, folds, n_folds + 1)
-        totals = np.bincount(X.indices, np.abs(X.data), X.shape[1])
+        totals = np.zeros(X.shape[1])
+        for at in range(0, X.nnz, _VALUES_AT_ONCE):
+            some = slice(at, at + _VALUES_AT_ONCE)
+            totals += np.bincount(X.indices[some], np.abs(X.data[some]), X.shape[1])
         usual_values = totals / np.maximum(narrower.df[:, -1], 1)
 
         def fit(group: Ints) -> _Fitted:

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from mlrej.scorers.linear.lanes import LANES
-from mlrej.scorers.linear.solver import product, squared
+from mlrej.scorers.linear.lanes import LANES, add_scaled, load, store, table
+from mlrej.scorers.linear.solver import product
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask
 from mlrej.utils.compiled import njit
 
 _FLOOR = 0.1
 _STAND_INS = 50
+_ROWS_AT_ONCE = 65_536
 
 
 class Importance(Protocol):
@@ -35,29 +36,45 @@ class Contrast:
     """
 
     def __init__(self, X: sparse.csr_array, trains: Mask, sharp: bool = False) -> None:
-        self.sharp = sharp
-        self.squares = squared(X)
-        self.by_feature = _occurrences(X)
-        self.df = product(self.by_feature, trains.astype(np.float32))
+        self.X, self.sharp = X, sharp
+        self.df = _rows_with_feature(X, trains, np.arange(len(trains)))
         self.n_items = np.maximum(trains.sum(axis=0), 1)
 
     def __call__(self, signs: Ints) -> Floats:
-        positive = (signs > 0).astype(np.float32)
-        examples = positive.sum(axis=0)
-        importance = product(self.by_feature, positive)
+        positive = signs > 0
+        rows = np.flatnonzero(positive.any(axis=1))
+        examples = positive[rows].sum(axis=0).astype(np.float32)
+        importance = _rows_with_feature(self.X, positive, rows)
         _odds_ratios(importance, self.df, (examples / self.n_items).astype(np.float32))
         np.log(importance, out=importance)
         if self.sharp:
             importance *= importance
         # Some rows stand in for the items of a label that has none.
-        rows = np.union1d(
-            np.flatnonzero(positive.any(axis=1)), np.arange(min(len(signs), _STAND_INS))
-        )
-        lengths = product(self.squares[rows], importance)
-        typical = lengths[:_STAND_INS].mean(axis=0)
-        mean = ((lengths * positive[rows]).sum(axis=0) + typical) / (examples + 1)
+        total = product(self.X[:_STAND_INS], importance, squares=True).mean(axis=0)
+        for some in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            total += (product(self.X[some], importance, squares=True) * positive[some]).sum(axis=0)
+        mean = total / (examples + 1)
         importance /= np.maximum(mean, 1e-12)
         return importance
+
+
+def _rows_with_feature(X: sparse.csr_array, marked: Mask, rows: Ints) -> Floats:
+    """(features, LANES): how many of `rows` have the feature and are marked in the lane."""
+    counts = table(X.shape[1])
+    _count(X.indptr, X.indices, marked, rows, table(1), counts)
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    starts: Ints, features: Ints, marked: Mask, rows: Ints, scratch: Floats, counts: Floats
+) -> None:
+    for row in rows:
+        for lane in range(LANES):
+            scratch[0, lane] = marked[row, lane]
+        marks = load(scratch, 0)
+        for feature in features[starts[row] : starts[row + 1]]:
+            store(counts, feature, add_scaled(load(counts, feature), np.float32(1), marks))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -64,7 +64,7 @@ class Solver:
         if importance is None:
             importance, lengths = table(0), squared(X).sum(axis=1)[:, None] + table(n_items)
         else:
-            lengths = product(squared(X), importance)
+            lengths = product(X, importance, squares=True)
         ridge, ceiling = (0.5 / self.C, 1e30) if self.squared else (0, self.C)
         lengths += ridge + self.bias_importance
         negligible = self.tolerance * _SKIP / lengths.mean()
@@ -88,22 +88,25 @@ def squared(X: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape)
 
 
-def product(X: sparse.csr_array, rows: Floats) -> Floats:
-    """X @ rows, for a table of `LANES` columns."""
+def product(X: sparse.csr_array, rows: Floats, squares: bool = False) -> Floats:
+    """X @ rows, for a table of `LANES` columns. With `squares`, each value of X is squared."""
     if rows.shape != (X.shape[1], LANES):
         raise ValueError(f"the table must be {X.shape[1]} by {LANES}")
     out = table(X.shape[0])
-    _multiply(X.indptr, X.indices, X.data, np.ascontiguousarray(rows, np.float32), out)
+    _multiply(X.indptr, X.indices, X.data, np.ascontiguousarray(rows, np.float32), squares, out)
     return out
 
 
 @njit(cache=True, nogil=True)
-def _multiply(starts: Ints, features: Ints, values: Floats, rows: Floats, out: Floats) -> None:
+def _multiply(
+    starts: Ints, features: Ints, values: Floats, rows: Floats, squares: bool, out: Floats
+) -> None:
     for row in range(len(starts) - 1):
         total = load(out, row)
         for at in range(starts[row], starts[row + 1]):
             prefetch(rows, features[min(at + _AHEAD, len(features) - 1)])
-            total = add_scaled(total, values[at], load(rows, features[at]))
+            value = values[at] * values[at] if squares else values[at]
+            total = add_scaled(total, value, load(rows, features[at]))
         store(out, row, total)
 
 

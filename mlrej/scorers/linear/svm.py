@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from operator import index
+from threading import Semaphore
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,11 @@ from mlrej.utils.threads import in_threads, reported
 
 _SMALLEST_WEIGHT = 0.004
 _BLOCKS_BETWEEN_CUTS = 32
+_ROWS_BETWEEN_CUTS = 1_000_000
+_MOST_COPIED = 80_000_000
+"""Among rows with more values than this, one more example is not worth a copy of them all."""
+_ROWS_IN_SOLVERS = 2_000_000
+"""A solver takes about 600 bytes a row, so a large collection uses fewer cores."""
 
 
 class Block(NamedTuple):
@@ -96,16 +102,19 @@ class LinearSVM:
         if not sparse.issparse(views[0]):  # Dense rows are much alike, which slows the descent.
             solver = replace(solver, tolerance=1e-4)
 
+        solvers = Semaphore(max(round(_ROWS_IN_SOLVERS / n_items), 1))
+
         def fit(start: int) -> Block:
-            truth = by_label[:, start : start + size].toarray()
-            return layout.fit_block(X, truth, solver, importance)
+            with solvers:
+                truth = by_label[:, start : start + size].toarray()
+                return layout.fit_block(X, truth, solver, importance)
 
         weights: list[sparse.csr_array] = []
         biases: list[Floats] = []
         labels, values = np.empty((n_items, 0), np.int32), np.empty((n_items, 0), np.float32)
         starts = range(0, n_labels, size)
         fitted = reported(in_threads(fit, starts), len(starts), "Learning the labels", progress)
-        for blocks in chunks(fitted, _BLOCKS_BETWEEN_CUTS):
+        for blocks in chunks(fitted, min(_BLOCKS_BETWEEN_CUTS, _ROWS_BETWEEN_CUTS // n_items + 1)):
             new = np.hstack([block.held_out for block in blocks])
             numbers = len(weights) * size + np.arange(new.shape[1], dtype=np.int32)
             labels = np.hstack([labels, np.broadcast_to(numbers, new.shape)])
@@ -181,6 +190,8 @@ def fit_with_names(
 ) -> Scores:
     """Fit out of fold, with each label's name as one more example of it in every fit."""
     named = np.flatnonzero(np.diff(names.indptr))
+    if not len(named) or X.nnz > _MOST_COPIED:
+        return svm.fit_out_of_fold([X], Y, folds, progress)
     own_labels = sparse.eye_array(Y.shape[1], dtype=bool, format="csr")[named]
     return svm.fit_out_of_fold(
         [sparse.vstack([X, names[named]], "csr")],
