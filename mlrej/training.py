@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -107,9 +108,9 @@ class Trainable:
         kinds = (item.kind for item in items or new if item.kind != "text")
         self.kind_: Kind = next(kinds, "text")
         self._check_kind(items, "another training item")
-        label_sets = [item.labels or () for item in items]
+        label_sets = (item.labels or () for item in items)
         self.labels_ = sorted(
-            {label for labels in (*label_sets, *(measured_by or ())) for label in labels}
+            {label for labels in chain(label_sets, measured_by or ()) for label in labels}
         )
         self.n_used_ = len(self.labels_)
         self.heading_words_: HeadingWords | None = None
