@@ -31,7 +31,7 @@ class TermCounts(NamedTuple):
         distinct, counts = np.empty(terms.size, np.int64), np.empty(terms.size, np.float32)
         ends = np.zeros_like(starts)
         size = _count(terms, weights, starts, slots, distinct, counts, ends)
-        return cls(distinct[:size].copy(), counts[:size].copy(), ends)
+        return cls(distinct[:size], counts[:size], ends)
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Texts as tf-idf rows."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -16,7 +15,7 @@ from mlrej.features.text.tfidf import TermCounts, TfIdf
 from mlrej.features.text.tokens import MIX, Tokens, tokenise
 from mlrej.scores import Floats, Ints, LabelMatrix, Mask, Views
 from mlrej.utils.progress import Progress, silent, span
-from mlrej.utils.threads import in_threads, reported
+from mlrej.utils.threads import in_threads
 
 _CHARACTERS_AT_ONCE = 400_000
 _SMALL_COLLECTION = 5000
@@ -80,17 +79,15 @@ class TextFeatures:
         reading = span(progress, 0, share)
         characters = sum(len(item.title) + len(item.text) for item in items)
         if characters <= _VOCABULARY_CHARACTERS:
-            X = self._stacked(map(self._transform, self._fit_weighting(items, reading)))
+            X = self._stacked(self._fit_rows(items, characters + len(items), reading))
         else:
             drawn = np.random.default_rng(0).random(len(items)) * characters
-            sample = list(compress(items, drawn < _VOCABULARY_CHARACTERS))
-            rows = map(self._transform, self._fit_weighting(sample, span(reading, 0, 0.2)))
+            sample = compress(items, drawn < _VOCABULARY_CHARACTERS)
+            rows = self._fit_rows(sample, _VOCABULARY_CHARACTERS, span(reading, 0, 0.2))
             lengths = np.concatenate([np.diff(part.indptr) for part in rows])
-            del sample
             self.weighting_.limit_rows(lengths, _MOST_VALUES / len(items))
-            parts = in_threads(self._piece_rows, split_by_length(items))
-            n_parts = (characters + len(items)) // _CHARACTERS_AT_ONCE + 1
-            X = self._stacked(reported(parts, n_parts, "Reading the words", span(reading, 0.2, 1)))
+            pieces = _reported(items, characters + len(items), span(reading, 0.2, 1))
+            X = self._stacked(in_threads(self._piece_rows, pieces))
         views = [X]
         if self.encoder:
             views += self.encoder.fit_transform(items, Y, span(progress, share, 1))
@@ -120,25 +117,31 @@ class TextFeatures:
         starts = owners[examples].searchsorted(np.arange(len(items) + 1))
         return WordShares([tokens.spelling(at) for at in examples], starts, shares, commonness)
 
-    def _fit_weighting(self, items: Sequence[Item], progress: Progress) -> Iterator[TermCounts]:
-        """Returns the items' counts, and lets go of each once it has been taken."""
-        pieces = list(split_by_length(items))
-        counted = in_threads(self.count, pieces)
-        parts = deque(reported(counted, len(pieces), "Reading the words", progress))
-        terms = np.concatenate([part.terms for part in parts])
-        terms.sort()
-        firsts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
-        terms, df = terms[firsts], np.diff(firsts, append=len(terms))
+    def _fit_rows(
+        self, items: Iterable[Item], characters: int, progress: Progress
+    ) -> Iterator[sparse.csr_array]:
+        """Fit the weighting, and yield the items' rows in parts."""
+        # Two large buffers go back to the system afterwards, as many small arrays would not.
+        term_bytes, count_bytes, starts = bytearray(), bytearray(), []
+        for part in in_threads(self.count, _reported(items, characters, progress)):
+            term_bytes += part.terms.tobytes()
+            count_bytes += part.counts.tobytes()
+            starts.append(part.starts)
+        found, counts = np.frombuffer(term_bytes, np.int64), np.frombuffer(count_bytes, np.float32)
+        self._fit_weighting(found, sum(len(each) - 1 for each in starts))
+        end = 0
+        for own in starts:
+            first, end = end, end + own[-1]
+            yield self.weighting_.transform(TermCounts(found[first:end], counts[first:end], own))
+
+    def _fit_weighting(self, found: Ints, n_items: int) -> None:
+        terms, df = np.unique(found, return_counts=True)
         # Rare pairs are most of the terms, and only a small collection can afford them.
-        kept = ~_is_pair(terms) | (df >= (2 if len(items) < _SMALL_COLLECTION else 3))
-        self.weighting_ = TfIdf().fit(terms[kept], df[kept], len(items))
-        return (parts.popleft() for _ in pieces)
+        kept = ~_is_pair(terms) | (df >= (2 if n_items < _SMALL_COLLECTION else 3))
+        self.weighting_ = TfIdf().fit(terms[kept], df[kept], n_items)
 
     def _piece_rows(self, items: Sequence[Item]) -> sparse.csr_array:
-        return self._transform(self.count(items))
-
-    def _transform(self, part: TermCounts) -> sparse.csr_array:
-        return self.weighting_.transform(part)
+        return self.weighting_.transform(self.count(items))
 
     def count(self, items: Sequence[Item]) -> TermCounts:
         tokens = tokenise(items, self.stem_length)
@@ -191,6 +194,12 @@ def _is_pair(terms: Ints) -> Mask:
 def _item_and_word(items: Ints, words: Ints) -> Ints:
     """One key that sorts by item: its number, followed by the top 40 bits of the word's hash."""
     return np.asarray(items * 2**40 + (words >> 24) % 2**40)
+
+
+def _reported(items: Iterable[Item], characters: int, progress: Progress) -> Iterator[list[Item]]:
+    for done, piece in enumerate(split_by_length(items)):
+        progress("Reading the words", min(done * _CHARACTERS_AT_ONCE / max(characters, 1), 1))
+        yield piece
 
 
 def split_by_length(items: Iterable[Item]) -> Iterator[list[Item]]:

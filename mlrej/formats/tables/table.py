@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from mlrej.collection import CHUNK_BYTES, light_chunks
 from mlrej.formats.source import limits
 from mlrej.formats.tables import column_names
 from mlrej.formats.tables.cells import Row, as_text, is_filled
@@ -40,7 +41,7 @@ class Table:
     def __post_init__(self) -> None:
         rows = self.good_rows()
         self._add(list(islice(rows, 1)))
-        self._add(list(islice(rows, self._sample_size(FIRST_ROWS - 1))))
+        self._add(next(light_chunks(rows, self._sample_size(FIRST_ROWS - 1), _characters), []))
         self.is_longer = next(rows, None) is not None
 
     def _sample_size(self, rows: int) -> int:
@@ -64,6 +65,7 @@ class Table:
         empty = set(self.columns) - filled
         watched, seen, found = set(label_columns), set[str](), list[Row]()
         ids = {as_text(row.get(id_column)) for row in self.sample}
+        size = 0
         for row in islice(self.good_rows(), len(self.sample), most):
             if id_column and len(ids) < _IDS_WATCHED and (id_ := as_text(row.get(id_column))):
                 self.repeats_items |= id_ in ids
@@ -77,6 +79,11 @@ class Table:
             if newly_filled or cells not in seen:
                 seen.add(cells)
                 found.append(row)
-                if len(found) == self._sample_size(5 * FIRST_ROWS):
+                size += _characters(row)
+                if len(found) == self._sample_size(5 * FIRST_ROWS) or size > 4 * CHUNK_BYTES:
                     break
         self._add(found)
+
+
+def _characters(row: Row) -> int:
+    return sum(len(cell) for cell in row.values() if isinstance(cell, str))

@@ -18,7 +18,7 @@ _CACHE_KILOBYTES = 100_000
 class Staging:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._lock = FileLock(db.path.with_name("import.lock"))
+        self._lock = FileLock(db.path.parent / "jobs" / "staging.lock")
 
     @contextmanager
     def alone(self, patience: float = PATIENCE) -> Iterator[None]:

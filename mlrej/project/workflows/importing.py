@@ -38,6 +38,7 @@ KINDS = {"text": "documents", "image": "images", "features": "rows of features"}
 TRIAL_ITEMS, TRIAL_PHOTOS = 3000, 300
 _AT_ONCE = 2000
 _STORED_AT_ONCE = 25_000
+_PART_BYTES = 3 * CHUNK_BYTES
 _CONTENT_BYTES = 16
 _MOST_NAMED = 1000
 
@@ -72,9 +73,9 @@ def trial(
     store: Store, paths: Sequence[Path], options: ReadOptions, test: bool = False
 ) -> tuple[ImportReport, bool]:
     """What importing would do, and whether that covers all the items or only the first."""
-    most = TRIAL_ITEMS
-    if any(item.photo for item in formats.preview(paths, options).items):
-        most = TRIAL_PHOTOS
+    first = formats.preview(paths, options).items
+    most = TRIAL_PHOTOS if any(item.photo for item in first) else TRIAL_ITEMS
+    most = min(most, _PART_BYTES * len(first) // (sum(item.size for item in first) + 1) + 1)
     start = formats.preview(paths, options, most)
     with store.staging.alone(), store.trying():
         report = _Trial(store, _name(paths), test).run(start.items, start.report)
@@ -121,7 +122,7 @@ class Import:
                 self._finder = ItemFinder(self._store, self._last_row)
                 incoming = self._fingerprinted(items, progress)
                 parts = light_chunks(
-                    incoming, _STORED_AT_ONCE, lambda each: each.item.size, 3 * CHUNK_BYTES
+                    incoming, _STORED_AT_ONCE, lambda each: each.item.size, _PART_BYTES
                 )
                 rest = self._add_hidden(parts)
                 with self._store.staging.revealing():
