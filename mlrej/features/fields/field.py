@@ -13,7 +13,7 @@ from scipy import sparse
 from mlrej.collection import Item
 from mlrej.features.fields.roles import Role, key, value
 from mlrej.features.text.tfidf import TermCounts, TfIdf
-from mlrej.features.text.words import TextFeatures
+from mlrej.features.text.words import TextFeatures, split_by_length
 from mlrej.vocabulary import fold
 
 _CLASS_PARTS = 3
@@ -48,7 +48,8 @@ class Field:
     def _count(self, items: Sequence[Item]) -> TermCounts:
         values = [value(item, self.name) for item in items]
         if self.role == "words":
-            return TextFeatures().count([Item("", text=each) for each in values])
+            pieces = split_by_length(Item("", text=each) for each in values)
+            return TermCounts.joined(map(TextFeatures().count, pieces))
         terms = [_hashes(each, self.role) for each in values]
         flat = np.array([term for own in terms for term in own], np.int64)
         return TermCounts(flat, np.ones(len(flat), np.float32), np.cumsum([0, *map(len, terms)]))

@@ -1,5 +1,6 @@
 """Hashed terms to tf-idf rows."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -32,6 +33,23 @@ class TermCounts(NamedTuple):
         ends = np.zeros_like(starts)
         size = _count(terms, weights, starts, slots, distinct, counts, ends)
         return cls(distinct[:size], counts[:size], ends)
+
+    @classmethod
+    def joined(cls, parts: Iterable["TermCounts"]) -> Self:
+        """Two large buffers go back to the system afterwards, as many small arrays would not."""
+        terms, counts, starts = bytearray(), bytearray(), [np.zeros(1, np.int64)]
+        for part in parts:
+            starts.append(part.starts[1:] + len(counts) // 4)
+            terms += part.terms.tobytes()
+            counts += part.counts.tobytes()
+        arrays = np.frombuffer(terms, np.int64), np.frombuffer(counts, np.float32)
+        return cls(*arrays, np.concatenate(starts))
+
+    def split(self, size: int) -> Iterator["TermCounts"]:
+        for row in range(0, len(self.starts) - 1, size):
+            starts = self.starts[row : row + size + 1]
+            own = slice(starts[0], starts[-1])
+            yield TermCounts(self.terms[own], self.counts[own], starts - starts[0])
 
 
 @dataclass

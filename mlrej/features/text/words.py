@@ -18,6 +18,7 @@ from mlrej.utils.progress import Progress, silent, span
 from mlrej.utils.threads import in_threads
 
 _CHARACTERS_AT_ONCE = 400_000
+_ROWS_AT_ONCE = 1000
 _SMALL_COLLECTION = 5000
 _VOCABULARY_CHARACTERS = 80_000_000
 """A sample of this size shows which terms a larger collection has, and how common they are."""
@@ -120,25 +121,14 @@ class TextFeatures:
     def _fit_rows(
         self, items: Iterable[Item], characters: int, progress: Progress
     ) -> Iterator[sparse.csr_array]:
-        """Fit the weighting, and yield the items' rows in parts."""
-        # Two large buffers go back to the system afterwards, as many small arrays would not.
-        term_bytes, count_bytes, starts = bytearray(), bytearray(), []
-        for part in in_threads(self.count, _reported(items, characters, progress)):
-            term_bytes += part.terms.tobytes()
-            count_bytes += part.counts.tobytes()
-            starts.append(part.starts)
-        found, counts = np.frombuffer(term_bytes, np.int64), np.frombuffer(count_bytes, np.float32)
-        self._fit_weighting(found, sum(len(each) - 1 for each in starts))
-        end = 0
-        for own in starts:
-            first, end = end, end + own[-1]
-            yield self.weighting_.transform(TermCounts(found[first:end], counts[first:end], own))
-
-    def _fit_weighting(self, found: Ints, n_items: int) -> None:
-        terms, df = np.unique(found, return_counts=True)
+        """Fit the weighting, and give the items' rows in parts."""
+        counted = TermCounts.joined(in_threads(self.count, _reported(items, characters, progress)))
+        n_items = len(counted.starts) - 1
+        terms, df = np.unique(counted.terms, return_counts=True)
         # Rare pairs are most of the terms, and only a small collection can afford them.
         kept = ~_is_pair(terms) | (df >= (2 if n_items < _SMALL_COLLECTION else 3))
         self.weighting_ = TfIdf().fit(terms[kept], df[kept], n_items)
+        return map(self.weighting_.transform, counted.split(_ROWS_AT_ONCE))
 
     def _piece_rows(self, items: Sequence[Item]) -> sparse.csr_array:
         return self.weighting_.transform(self.count(items))

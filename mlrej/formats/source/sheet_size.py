@@ -20,8 +20,9 @@ _FILLED_CELL = re.compile(
 _SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,9})<""")
 _XLS = b"\xd0\xcf\x11\xe0"
 # Kinds of record in an XLS file.
-_END, _SHEET, _STRINGS, _MORE, _SHARED, _NUMBERS, _DIMENSIONS = 10, 133, 252, 60, 253, 189, 512
-_CELLS = {6, 214, 515, 516, 517, 638, _SHARED, _NUMBERS}
+_END, _PASSWORD, _SHEET, _DIMENSIONS = 0x0A, 0x2F, 0x85, 0x200
+_STRINGS, _MORE, _SHARED, _NUMBERS = 0xFC, 0x3C, 0xFD, 0xBD
+_CELLS = {0x06, 0xD6, 0x203, 0x204, 0x205, 0x27E, _SHARED, _NUMBERS}
 
 
 def check_extent(content: BytesIO, name: str) -> None:
@@ -111,6 +112,8 @@ def _check_xls(content: bytes, name: str) -> None:
             previous = previous if kind == _MORE else kind
             if previous == _STRINGS:
                 strings.append(data)
+            elif kind == _PASSWORD:
+                raise InputError(f"{name} needs a password. Save a copy without one.")
             elif kind == _SHEET:
                 cells += _xls_cells(book, unpack_from("<I", data)[0], uses)
                 _check_cells(cells, name)
