@@ -37,7 +37,8 @@ class TermCounts(NamedTuple):
     @classmethod
     def joined(cls, parts: Iterable["TermCounts"]) -> Self:
         """Two large buffers go back to the system afterwards, as many small arrays would not."""
-        terms, counts, starts = bytearray(), bytearray(), [np.zeros(1, np.int64)]
+        terms, counts = bytearray(), bytearray()
+        starts: list[Ints] = [np.zeros(1, np.int64)]
         for part in parts:
             starts.append(part.starts[1:] + len(counts) // 4)
             terms += part.terms.tobytes()
