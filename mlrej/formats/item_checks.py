@@ -132,7 +132,9 @@ class _SpillingMap:
             self.older = sqlite3.connect("", check_same_thread=False)
             self.older.execute("CREATE TABLE seen (key INTEGER PRIMARY KEY, value INTEGER)")
             self.maybe_older = bytearray(2**23)
-        self.older.executemany("REPLACE INTO seen VALUES (?, ?)", sorted(self.recent.items()))
+        keys = sorted(self.recent)
+        pairs = zip(keys, map(self.recent.get, keys), strict=True)
+        self.older.executemany("REPLACE INTO seen VALUES (?, ?)", pairs)
         for key in self.recent:
             self.maybe_older[key % len(self.maybe_older)] = 1
         self.recent.clear()

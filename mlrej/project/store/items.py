@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, compress
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -188,13 +188,12 @@ class Items:
         ]
 
     def insert(self, rows: list[NewRow]) -> None:
-        # One statement for many rows is much quicker than one each, and None is slow to bind.
-        for some in chunks(rows, _VALUES_AT_ONCE):
-            columns = list(zip(*some, strict=True))
-            filled = [column.count(None) < len(some) for column in columns]
-            row = "(NULL" + "".join(", ?" if each else ", NULL" for each in filled) + ")"
-            values = chain.from_iterable(zip(*compress(columns, filled), strict=True))
-            self._db.run(f"INSERT INTO main.items VALUES {','.join([row] * len(some))}", *values)
+        # None is slow to bind, and most columns hold nothing else.
+        columns = list(zip(*rows, strict=True))
+        filled = [column.count(None) < len(rows) for column in columns]
+        marks = ", ".join("?" if each else "NULL" for each in filled)
+        values = zip(*compress(columns, filled), strict=True)
+        self._db.run_many(f"INSERT INTO main.items VALUES (NULL, {marks})", values)
 
     def photo_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]{64}", digest):

@@ -81,9 +81,8 @@ class Queue:
         return WorkCount(int(done), size - int(done))
 
     def waiting(self, batch: int, purpose: str | None = "review") -> list[int]:
-        sql = (
-            "SELECT item FROM queue WHERE batch = ? AND purpose = coalesce(?, purpose) AND NOT done"
-        )
+        wanted = "? IS NULL" if purpose is None else "purpose = ?"
+        sql = f"SELECT item FROM queue WHERE batch = ? AND {wanted} AND NOT done"
         rows: list[int] = self._db.rows(sql, batch, purpose).tolist()
         return rows
 
