@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlrej.model import Model
     from mlrej.settings import Settings
 
+__version__ = "0.1.0"
 __all__ = [
     "Estimate",
     "MlrejError",

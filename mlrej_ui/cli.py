@@ -7,6 +7,7 @@ from io import TextIOWrapper
 
 import click
 
+from mlrej import __version__
 from mlrej.errors import MlrejError, explain
 from mlrej.utils.garbage import collect_seldom
 from mlrej_ui import terminal
@@ -24,7 +25,7 @@ from mlrej_ui.commands import (
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(package_name="mlrej")
+@click.version_option(__version__)
 def cli() -> None:
     """Label what can be trusted, and send the rest to a person.
 

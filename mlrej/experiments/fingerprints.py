@@ -38,7 +38,7 @@ def environment() -> dict[str, str]:
     """What every result depends on. A checkout's code changes while its version stays."""
     source = [path.read_bytes() for path in sorted(Path(mlrej.__file__).parent.rglob("*.py"))]
     versions = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
-    return {"mlrej": f"{version('mlrej')} {fingerprint(source)[:12]}", **versions}
+    return {"mlrej": f"{mlrej.__version__} {fingerprint(source)[:12]}", **versions}
 
 
 def _pieces(value: Any, met: dict[int, Any]) -> Iterator[bytes]:

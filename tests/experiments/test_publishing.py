@@ -12,6 +12,7 @@ import yaml
 from markdown_it import MarkdownIt
 from PIL import Image
 
+import mlrej
 from mlrej import MlrejError
 from mlrej.evaluation.curves import reject_curve
 from mlrej.evaluation.trial import Trial
@@ -121,5 +122,5 @@ def test_results_and_curves_show_themselves_in_a_notebook():
 def test_the_citation_is_of_this_version():
     root = Path(__file__).parents[2]
     citation = yaml.safe_load((root / "CITATION.cff").read_text())
-    assert f'version = "{citation["version"]}"' in (root / "pyproject.toml").read_text()
+    assert citation["version"] == mlrej.__version__
     assert citation["authors"][0]["name"] in (root / "LICENSE").read_text()

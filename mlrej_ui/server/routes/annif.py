@@ -1,7 +1,6 @@
 """Annif's REST API, so that cataloguing clients made for it work unchanged."""
 
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, quote
 
@@ -13,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from mlrej import __version__
 from mlrej.collection import Item
 from mlrej.errors import EncoderError, InputError, ProjectError
 from mlrej_ui.server.access import Viewer
@@ -45,7 +45,7 @@ class Documents(Struct):
 
 
 async def info(request: Request, viewer: Viewer) -> Response:
-    return JSONResponse({"title": "mlrej (Annif REST API)", "version": version("mlrej")})
+    return JSONResponse({"title": "mlrej (Annif REST API)", "version": __version__})
 
 
 async def projects(request: Request, viewer: Viewer) -> Response:
