@@ -20,7 +20,7 @@ from testkit.harness import Server
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-ONLY_PARSED = re.compile(r"^mlrej( app| --|$)|--scheduler|--encoder|--vocabulary")
+ONLY_PARSED = re.compile(r"^mlrej( app| --|$)|--scheduler|--encoder")
 """Commands that would serve for ever, or that need a cluster or a download."""
 
 

@@ -59,7 +59,7 @@ def test_labels_that_cataloguers_passed_over_are_not_trusted():
 
 
 def test_an_unused_label_is_named_as_the_used_ones_are():
-    train = [replace(x, labels=(f"urn:x:{x.labels[0]}",)) for x in documents(200, 0)]
+    train = [replace(x, labels=(f"urn:x:{x.labels[0]}",)) for x in documents(400, 0)]
     vocabulary = [Label(name, f"urn:x:{name}") for name in [*NAMES, "walrus"]]
     model = Model().fit(train, vocabulary=vocabulary)
     best = model.scores([Item("", "Walruses")]).labels[0, 0]
@@ -70,7 +70,7 @@ def test_an_unused_label_is_named_as_the_used_ones_are():
 @pytest.mark.parametrize("title", ["Report on January 6th w1 w2", "January 6th"])
 def test_an_imported_synonym_brings_its_label_up(title, tmp_path):
     project = Home(tmp_path).create("Reports")
-    Import(project, "reports").run(documents(300, 0), Report())
+    Import(project, "reports").run(documents(400, 0), Report())
     project.labels.add([RIOT])
     project.train(Settings())
     named, other = suggest(project, [Item("", title), Item("", f"{NAMES[0]} w1")], 3)
@@ -80,7 +80,7 @@ def test_an_imported_synonym_brings_its_label_up(title, tmp_path):
 
 def test_the_label_command_takes_a_vocabulary(tmp_path):
     train, new, terms, out = (tmp_path / x for x in ("a.jsonl", "b.jsonl", "v.tsv", "o.jsonl"))
-    rows = [{"id": x.id, "title": x.title, "labels": x.labels} for x in documents(200, 0)]
+    rows = [{"id": x.id, "title": x.title, "labels": x.labels} for x in documents(400, 0)]
     train.write_text("\n".join(map(json.dumps, rows)))
     new.write_text(json.dumps({"id": "new", "title": "The walrus w1"}))
     terms.write_text("<http://example.org/1>\tWalruses\n")

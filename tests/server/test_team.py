@@ -216,9 +216,9 @@ def test_revoking_hands_work_back_and_a_name_returns_as_it_was_spelled(home, pro
 def test_a_busy_server_says_so_when_asked_to_retrain(project, monkeypatch):
     def page(folder):
         from mlrej.project import Project
-        from mlrej_ui.views.training import retrain_button
+        from mlrej_ui.views.learning import aside
 
-        retrain_button(Project(folder))
+        aside(Project(folder))
 
     monkeypatch.setattr(Job, "most_at_once", 1)
     monkeypatch.setattr(Job, "_workers", {"another visitor's"})
