@@ -108,7 +108,7 @@ def _judged_on(project: Project, models: list[ModelInfo]) -> int | None:
         for batch in project.batches.all()
         if batch.test and all(project.models.decisions(model, batch.id) for model in models)
     }
-    parts[0] = "Training items, cross-fitted (estimate)"
+    parts[0] = "Training items, each held out in turn (estimate)"
     chosen = st.selectbox(
         "Judged on", parts, format_func=parts.__getitem__, key="compared on", width=320, **KEPT
     )

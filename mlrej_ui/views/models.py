@@ -13,10 +13,16 @@ from mlrej_ui.views.common import next_button, notice
 
 def describe(model: ModelInfo) -> str:
     when = datetime.fromtimestamp(model.at).strftime("%d %b %Y, %H:%M")
-    how = f"scores from {model.source}" if model.source else model.settings.preset
+    items, settings = count(model.items, "item"), model.settings
+    how = f"learned from {items}"
+    if model.source:
+        how = f"has the scores of {model.source}, judged on {items}"
+    elif settings.preset != "fast":
+        how += f" with the preset “{settings.preset}”"
+    measure = "F" if settings.objective == "micro" else "macro-F"
     return (
-        f"Model {model.id} ({how}, {count(model.items, 'item')}, {when}): "
-        f"estimated {model.settings.objective}-F {model.f:.3f} with no review."
+        f"Model {model.id} {how} ({when}). With no review, its estimated quality "
+        f"({measure}, where 1 is perfect) is {model.f:.3f}."
     )
 
 

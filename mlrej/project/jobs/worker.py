@@ -154,7 +154,8 @@ def main(folder: Path, name: Name, task: str) -> None:
         state = result if isinstance(result, State) else State("done", result=result)
     except (MlrejError, OSError, MemoryError) as error:
         state = State("failed", explain(error), error=type(error).__name__)
-    _report(job, task, state)
+    with suppress(FileNotFoundError):  # The project has been removed meanwhile.
+        _report(job, task, state)
 
 
 def _report(job: Job, task: str, state: State) -> None:
