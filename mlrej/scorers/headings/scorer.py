@@ -69,18 +69,22 @@ class HeadingScorer:
         ]
         cells = np.arange(len(parts.main_)) + 1, (parts.main_, parts.tail_)
         self.numbers_ = sparse.csr_array(cells, (n_mains, len(parts.tails_)))
-        fields, found, places = self._fields(views[0]), [], []
-        for fold in np.unique(folds):
-            progress("Composing headings", 0.9 + 0.02 * fold)
-            others = folds != fold
-            usage = Usage().fit(parts, [each[others] for each in fields], Y[others], 1)
-            for rows in _chunks(np.flatnonzero(~others)):
-                own = _Opinions(*(each[rows] for each in opinions))
-                found.append(self._combine([view[rows] for view in views], own, usage))
-                places.append(rows)
+        fields, numbers = self._fields(views[0]), np.unique(folds)
+        by_fold = {fold: list(_chunks(np.flatnonzero(folds == fold))) for fold in numbers}
+
+        def held_out() -> Iterator[Scores]:
+            for fold, pieces in by_fold.items():
+                progress("Composing headings", 0.9 + 0.02 * fold)
+                others = folds != fold
+                usage = Usage().fit(parts, [each[others] for each in fields], Y[others], 1)
+                for rows in pieces:
+                    own = _Opinions(*(each[rows] for each in opinions))
+                    yield self._combine([view[rows] for view in views], own, usage)
+
+        found = in_item_order(held_out(), [rows for each in by_fold.values() for rows in each])
         # Counts must be on the scale that the calibrator learns them on.
-        self.usage_ = Usage().fit(parts, fields, Y, 1 - 1 / len(np.unique(folds)))
-        return in_item_order(found, places)
+        self.usage_ = Usage().fit(parts, fields, Y, 1 - 1 / len(numbers))
+        return found
 
     def scores(self, views: Views) -> Scores:
         opinions = _Opinions(*(scorer.scores(views[:-1]) for scorer in self.scorers))

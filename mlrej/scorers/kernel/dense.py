@@ -1,6 +1,6 @@
 """What the scorers for dense features share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,16 @@ def commonest_labels(Y: LabelMatrix, count: int) -> Mask:
     return columns
 
 
-def in_item_order(parts: Sequence[Scores], rows: Sequence[Ints]) -> Scores:
-    """Join the scores of groups of rows that together cover the collection."""
-    return Scores.concatenate(parts)[np.argsort(np.concatenate(rows))]
+def in_item_order(parts: Iterable[Scores], rows: Sequence[Ints]) -> Scores:
+    """Join the scores of groups of rows that together cover the collection, one part at a time."""
+    n, joined = sum(map(len, rows)), dict[str, Any]()
+    for part, own in zip(parts, rows, strict=True):
+        joined = joined or {
+            name: np.empty((n, *each.shape[1:]), each.dtype) for name, each in part.arrays().items()
+        }
+        for name, array in joined.items():
+            array[own] = getattr(part, name)
+    return Scores(n_labels=part.n_labels, **joined)
 
 
 def sample_rows(Y: LabelMatrix, size: int, seed: int) -> Ints:
