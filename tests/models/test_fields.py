@@ -135,3 +135,24 @@ def test_marc_gives_the_whole_record_but_not_its_subjects_in_another_script(tmp_
         "language": "rus",
         "original script": "Война и мир",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("Primary", "{label}"),
+        ("Classification", "{label}"),
+        ("Series", "{main}"),
+        ("Notes", "Indexed under {main}"),
+        ("Authority", "sh{code}"),
+    ],
+)
+def test_a_column_that_gives_away_one_label_of_several_is_left_out(name, cell):
+    rng, items = np.random.default_rng(0), []
+    for item in TRAIN + NEW:
+        [main] = item.labels
+        labels = (f"{main}--History", *(f"Other {n}" for n in rng.choice(40, 2, replace=False)))
+        given = cell.format(label=labels[0], main=main, code=SUBJECTS.index(main))
+        items.append(replace(item, labels=labels, columns={name: given}))
+    model = Model().fit(items[:400], new=items[400:])
+    assert model.fields_ == {name: "it may give the labels away"}

@@ -1,5 +1,6 @@
 """Which fields to learn from."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from mlrej.errors import InputError
 from mlrej.features.fields.field import Field
 from mlrej.features.fields.roles import CAPTION, Role, fields_of, key, role, value
 from mlrej.scores import Floats, Ints, LabelMatrix
+from mlrej.vocabulary import main_term
 
 _MOST_ITEMS = 12_000
 _QUERIES = 1_000
@@ -82,8 +84,29 @@ def _objection(field: Field, trial: "_Trial", new: Sequence[Item]) -> str:
     if not trial.best_weight(field):
         return "it did not help on held-out items"
     # These may rightly settle the labels, if items have them before they are labelled.
-    is_trusted = bool(new) and (named in ("class", "name") or field.name == CAPTION)
-    return _GIVES_AWAY if not is_trusted and trial.gives_away(field) else ""
+    if new and field.name == CAPTION:
+        return ""
+    is_trusted = bool(new) and named in ("class", "name")
+    copied, spelled = _repeats_labels(field.name, trial.items)
+    gives_away = copied or (not is_trusted and (spelled or trial.settles_labels(field)))
+    return _GIVES_AWAY if gives_away else ""
+
+
+def _repeats_labels(name: str, items: Sequence[Item]) -> tuple[bool, bool]:
+    """Whether the field's values mostly are labels, and whether they mostly contain labels."""
+    copies, mentions, spelled = list[bool](), list[bool](), list[bool]()
+    filled = [item for item in items if item.labels and value(item, name).strip()]
+    for item in filled[:_QUERIES]:
+        cell, labels = value(item, name), item.labels or ()
+        # A column may hold only an item's first label, or only its main terms.
+        terms = {key(each) for label in labels for each in (label, main_term(label))} - {""}
+        copies.append(not terms.isdisjoint(map(key, re.split(r"[;|\n]", cell))))
+        mentions.append(any(term in key(cell) for term in terms))
+        spelled += [key(label) in key(cell) for label in labels]
+    return (
+        sum(copies) > 0.6 * len(copies),
+        sum(spelled) > 0.6 * len(spelled) or sum(mentions) > 0.8 * len(mentions),
+    )
 
 
 class _Trial:
@@ -123,19 +146,22 @@ class _Trial:
             self._weights[field.name] = _WEIGHTS[best] * bool(is_clear)
         return self._weights[field.name]
 
-    def gives_away(self, field: Field) -> bool:
-        """Whether it spells out most labels, or items with the same value have the same labels."""
+    def settles_labels(self, field: Field) -> bool:
+        """Whether items with the same value have the same labels, or each value stands for one."""
         queries, by_field = self._similarities(field)
-        spelled = [
-            key(label) in key(value(self.items[row], field.name))
-            for row in queries
-            for label in self.items[row].labels or ()
-        ]
         by_field[np.arange(len(queries)), queries] = 0
         own = self._Y[self._rows[queries]]
         nearest = self._Y[self._rows[by_field.argmax(axis=1)]]
         agreement = 2 * (own * nearest).nnz / max(own.nnz + nearest.nnz, 1)
-        return bool(sum(spelled) > 0.6 * len(spelled) or agreement > 0.9)
+        return bool(agreement > 0.9 or (field.role != "words" and self._is_code(field)))
+
+    def _is_code(self, field: Field) -> bool:
+        """Whether the items that share a value nearly always share a label that most items lack."""
+        F, Y = self._matrix(field).sign(), self._Y[self._rows].astype(np.float32)
+        is_telling = sparse.diags_array(Y.sum(axis=0) < Y.shape[0] / 2, dtype=np.float32)
+        sharing = (F.T @ Y @ is_telling).max(axis=1).toarray()
+        # A value's first item proves nothing.
+        return bool((sharing - 1).clip(0).sum() > 0.95 * (F.sum(axis=0) - 1).sum())
 
     def _matrix(self, field: Field) -> sparse.csr_array:
         if field.name not in self._fields:

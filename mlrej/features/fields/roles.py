@@ -16,8 +16,8 @@ _ROLES: dict[Role, str] = {
     "class": r"(class|call|shelf)(number|mark|no$)|classification|dewey|ddc|lcc$|udc|rvk|^0[589]\d",
     "identifier": r"file|path|folder|^image|^photo$|^picture$|url|link|isbn|^doi$|^id$|barcode",
     "subjects": ABOUT_SUBJECTS.pattern,
-    "name": r"author|creator|contributor|editor|corporate|series|journal|publishedin|booktitle"
-    r"|institution|organi[sz]ation|publisher|language|verfasser|autor|auteur|^[17][01][01]",
+    "name": r"auth?or(?!it|i[sz]ed)|creator|contributor|editor|corporate|series|journal|publishedin"
+    r"|booktitle|institution|organi[sz]ation|publisher|language|verfasser|auteur|^[17][01][01]",
     "words": r"note|originalscript|caption|title|^5\d\d|^880",
 }
 """The first that matches counts."""
