@@ -7,6 +7,7 @@ from mlrej.formats import ReadOptions, read, read_vocabulary
 from mlrej.formats.marc.export import unknown_terms
 from mlrej.project import Home
 from mlrej.project.workflows import editing, marc_coding
+from mlrej.vocabulary import Label
 from tests.formats.test_marc import needs_yaz, record, yaz
 
 pytestmark = needs_yaz
@@ -181,3 +182,93 @@ def test_renaming_in_real_records_changes_those_fields_alone(tmp_path, data, nam
     assert len(changed) == uses
     assert all(a[:6] == b[:6] and "$a Za" in b for a, b in changed)
     assert sum("Zażółć" in (item.labels or ()) for item in read([tmp_path / "out"])) == uses
+
+
+def project_of(tmp_path, save, *lines):
+    records = record("1", "245 00$aOne", *lines), record("2", "245 00$aNew")
+    project = Home(tmp_path / "home").create("Test")
+    project.import_files([save("in.mrc", b"".join(each.as_marc() for each in records))])
+    return project
+
+
+TEA = "650  0$aTea$zOhio."
+HAMLET = "600 10$aShakespeare, William,$d1564-1616.$tHamlet."
+RUSSIAN = ["650  7$aЧай$y20 в.$vКарты$2rubbk", "650  7$aКофе$y1917 г.$2rubbk", "650  7$aСок$2rubbk"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "label", "field"),
+    [
+        (
+            ["610 20$aWarner Bros.$xHistory."],
+            "Warner Bros--Maps",
+            "610 20 $a Warner Bros. $v Maps.",
+        ),
+        (RUSSIAN, "Сок--20 в--Карты", "650  7 $a Сок $y 20 в. $v Карты $2 rubbk"),
+        (RUSSIAN, "Кофе--1917 г", "650  7 $a Кофе $y 1917 г. $2 rubbk"),
+        (
+            [HAMLET],
+            "Shakespeare, William, 1564-1616",
+            "600 10 $a Shakespeare, William, $d 1564-1616.",
+        ),
+        (
+            [HAMLET],
+            "Shakespeare, William, 1564-1616. Macbeth",
+            "600 14 $a Shakespeare, William, $d 1564-1616. $t Macbeth.",
+        ),
+        (["630 00$aBible.$pGenesis."], "Bible. Exodus", "630 04 $a Bible. $p Exodus."),
+        ([TEA, "710 1 $aPeru."], "Peru--Maps", "651  4 $a Peru $v Maps."),
+        ([TEA, "710 1 $aPeru.$bSenate."], "Tea--Peru", "650  0 $a Tea $z Peru."),
+        ([TEA, "730 4 $aThe Edda."], "The Edda", "630 44 $a The Edda."),
+        ([TEA, "655  7$aSagas.$2lcgft"], "Sagas", "655  7 $a Sagas. $2 lcgft"),
+        ([TEA], "Tea--Dayton (Ohio)", "650  0 $a Tea $z Dayton (Ohio)"),
+        ([TEA], "Acme (Firm)", "610 24 $a Acme (Firm)"),
+        ([TEA], "Leo X, Pope, 1475-1521", "600 04 $a Leo $b X, $c Pope, $d 1475-1521."),
+    ],
+)
+def test_what_else_a_catalogue_shows_of_its_coding(tmp_path, save, lines, label, field):
+    project = project_of(tmp_path, save, *lines)
+    editing.set_labels(project, {2: [label]})
+    assert exported(project)[1] == [field]
+    assert list(read([project.folder / "out"]))[1].labels == (label,)
+
+
+@pytest.mark.parametrize(
+    ("line", "uri", "scheme"),
+    [
+        ("650  7$akahvi$2yso/fin", "http://www.yso.fi/onto/yso/p2", "yso/fin"),
+        (
+            "650  7$aKaffe$2sao$0https://id.kb.se/term/sao/Kaffe",
+            "https://id.kb.se/term/sao/Te",
+            "sao",
+        ),
+    ],
+)
+def test_a_scheme_is_named_as_in_the_catalogue(tmp_path, save, line, uri, scheme):
+    project = project_of(tmp_path, save, line)
+    project.labels.add([Label("Te", uri)])
+    editing.set_labels(project, {2: ["Te"]})
+    assert exported(project)[1] == [f"650  7 $a Te $0 {uri} $2 {scheme}"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "name", "fields"),
+    [
+        (["650 22$aTea.$5DLC"], "Chai", ["650 22 $a Chai. $5 DLC"]),
+        (["650  0$aTea,$edepicted."], "Tea, etc.", ["650  0 $a Tea, etc., $e depicted."]),
+        (
+            ["650  7$aTea$2gnd", "689 00$Dg$aPeru", "689 01$Ds$aTea", "689 10$Ds$aTea"],
+            "Tee",
+            [
+                "650  7 $a Tee $2 gnd",
+                "689 00 $D g $a Peru",
+                "689 01 $D s $a Tee",
+                "689 10 $D s $a Tee",
+            ],
+        ),
+    ],
+)
+def test_a_renamed_heading_keeps_what_is_its_records_own(tmp_path, save, lines, name, fields):
+    project = project_of(tmp_path, save, *lines)
+    project.labels.rename("Tea", name)
+    assert exported(project)[0] == fields

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pymarc import Field, Indicators, Record, Subfield
@@ -12,6 +13,7 @@ from mlrej.formats.marc import kinds
 from mlrej.formats.marc.flavours import MARC21, Flavour, flavour_of
 from mlrej.formats.marc.headings import (
     CHAIN,
+    GENRE,
     SCHEMES,
     Heading,
     heading_text,
@@ -29,7 +31,10 @@ SUBDIVISION = "--"
 _NAMES, _AUTHORITY = "names", "authority"
 _DELIMITER = "\x1f"
 _NAME_TAGS = ("100", "110", "111", "700", "710", "711")
-_TAG_IN_CHAIN = {"p": "600", "b": "610", "f": "611", "u": "630", "g": "651"}
+_TITLE_AND_GENRE_TAGS = ("130", "730", GENRE)
+_UNIT_CODES = {"600": "t", "610": "bt", "611": "t", "630": "p"}
+"""The subfields that begin a work or a unit below a name."""
+TAG_IN_CHAIN = {"p": "600", "b": "610", "f": "611", "u": "630", "g": "651"}
 _INDICATOR_OF_SCHEME = {name: mark for mark, name in SCHEMES.items()} | {UNSPECIFIED: "4"}
 _SCHEME_OF_URI = {
     "id.loc.gov/authorities/subjects": "lcsh", "id.loc.gov/authorities/names": "lcsh",
@@ -56,7 +61,13 @@ class _Usage:
         self.codes: dict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
         """By subdivision, and by whether it comes last: `Periodicals` is $v only there."""
         self.full_stops: dict[str, Counter[bool]] = defaultdict(Counter)
+        self.stops_inside: dict[str, Counter[bool]] = defaultdict(Counter)
+        """By term: whether it has a full stop before a subdivision, as `Warner Bros.` does."""
+        self.stops_at_end: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
+        """By scheme and term."""
         self.places: set[str] = set()
+        self.titles_and_genres: dict[str, Form] = {}
+        """Only for guessing, as the same words may be a topic."""
         self.former: dict[str, Form] = {}
         """By label: a field that stood for it under other words, or that an export wrote."""
 
@@ -68,6 +79,8 @@ class Coder:
         self.uris = {label.name: label.uri for label in catalogue.labels if label.uri}
         self._usage: dict[str, _Usage] = defaultdict(_Usage)
         self._votes = Counter[str]()
+        self._schemes_of_base: dict[str, Counter[str]] = defaultdict(Counter)
+        """By the part of a heading's URI that its whole vocabulary shares."""
         self._not_read: set[str] = set()
         """The schemes in which some heading of a labelled record is not among its labels."""
         self._by_main_term: set[str] = set()
@@ -108,24 +121,43 @@ class Coder:
         form, source = self._best(usage, main)
         former = usage.former.get(label) or usage.former.get(main)
         if form is None:
-            guess = kinds.guess_main(main, usage.places)
-            guess = kinds.kind_of(former, flavour) if former else guess
+            found = self._below_known_name(usage, main)
+            found = found or (None if uri else usage.titles_and_genres.get(main))
+            like = former or found
+            guess = kinds.kind_of(like, flavour) if like else kinds.guess_main(main, usage.places)
             unknown[main] = kind = self._catalogue.kinds.get(main, guess)
             form = kinds.main_form(main, kind, flavour, usage.places)
-            if former and former.tag > CHAIN and kind == guess:
+            if found and kinds.kind_of(found, flavour) == kind:
+                form, former = found, former or (found if found.tag == GENRE else None)
+            elif former and former.tag > CHAIN and kind == guess:
                 form = form._replace(tag=former.tag, indicators=former.indicators)
         parts = [*_words(form.parts, main)]
         for place, term in enumerate(rest, 1):
             if not (code := self._code(usage, term, place == len(rest), flavour)):
-                guess = _former_kind(former, place, flavour) or kinds.guess_subdivision(term)
+                guess = _former_kind(former, place, flavour)
+                guess = guess or kinds.guess_subdivision(term, usage.places)
                 kind = self._catalogue.kinds.get(SUBDIVISION + term, guess)
                 unknown[SUBDIVISION + term], code = kind, kinds.code_of(kind, flavour)
+            before = parts[-1]
+            if _always(usage.stops_inside.get(_key(before[1]))) and not before[1].endswith("."):
+                parts[-1] = before[0], before[1] + "."
             parts.append((code, term))
         if uri:
             parts.append((flavour.authority, uri))
         scheme = self._scheme(uri, form, source, former, flavour)
         composed = _in_scheme(form._replace(parts=tuple(parts)), scheme, flavour)
         return Coded(self._finished(composed, flavour), unknown)
+
+    def _below_known_name(self, usage: _Usage, term: str) -> Form | None:
+        """A new work or unit of a name or title that is known, such as `Bible. Exodus`."""
+        for stop in reversed(list(re.finditer(r"\. ", term))):
+            name, unit = term[: stop.start()], term[stop.end() :]
+            form = self._best(usage, name)[0]
+            if form and form.tag in _UNIT_CODES:
+                *first, (code, last) = _words(form.parts, name)
+                above = (*first, (code, last + "."))
+                return form._replace(parts=(*above, *kinds.units(unit, form.tag, above)))
+        return None
 
     def _unread(self, present: list[Heading], item: Item) -> set[str]:
         return {h.scheme for h in present if not h.is_ours and not self.label_of(h, item)}
@@ -143,19 +175,34 @@ class Coder:
                     self._by_main_term.add(heading.scheme)
             if heading.field.tag == flavour.uncontrolled:
                 continue
+            if not heading.is_ours and (uri := heading.uri):
+                self._schemes_of_base[_base(uri)][heading.scheme] += 1
             form = _reusable(heading.field, flavour)
             if heading.field.tag == CHAIN:  # A new heading belongs to no chain.
-                tag = _TAG_IN_CHAIN.get(heading.field.get("D") or "", "650")
+                tag = tag_in_chain(heading.field)
                 first = {"600": "1", "610": "2", "611": "2", "630": "0"}.get(tag, " ")
                 form = _in_scheme(Form(tag, first + " ", form.parts), heading.scheme, flavour)
             if heading.is_ours or name != today:
                 usage.former.setdefault(today or heading.whole, form)
             if not heading.is_ours:
                 self._learn(form, heading.whole, heading.main, heading.scheme, flavour)
-        for field in record.get_fields(*_NAME_TAGS) if flavour is MARC21 else ():
-            form = _reusable(field, flavour)._replace(tag="6" + field.tag[1:])
-            if not any(code in flavour.subdivisions for code, _ in form.parts):
-                usage.forms[heading_text(field, flavour)[0]][_NAMES][form] += 1
+        if flavour is MARC21:
+            for field in record.get_fields(*_NAME_TAGS, *_TITLE_AND_GENRE_TAGS):
+                self._learn_other_field(usage, field)
+
+    def _learn_other_field(self, usage: _Usage, field: Field) -> None:
+        form = _reusable(field, MARC21)._replace(tag="6" + field.tag[1:])
+        whole, name = heading_text(field, MARC21)
+        if name != whole:
+            return
+        if field.tag in _TITLE_AND_GENRE_TAGS:
+            usage.titles_and_genres.setdefault(name, form)
+            if field.tag == GENRE:
+                _learn_final_stop(usage, form, name, scheme_of(field, MARC21))
+        else:
+            words = tuple(part for part in form.parts if part[0].islower())
+            _learn_name(usage, form._replace(parts=words))
+            _learn_names_above(usage, form)
 
     def _learn_authority(self, label: str, written: str) -> None:
         head, *subfields = written.split(_DELIMITER)
@@ -173,6 +220,11 @@ class Coder:
             left_out = {*flavour.subdivisions, flavour.authority}
             parts = tuple(part for part in form.parts if part[0] not in left_out)
             usage.forms[main][source][form._replace(parts=parts)] += 1
+        if flavour is MARC21:
+            _learn_names_above(usage, form)
+        for (code, value), (following, _) in pairwise(form.parts):
+            if code.islower() and following in flavour.subdivisions:
+                usage.stops_inside[_key(value)][value.endswith(".")] += 1
         if form.tag == kinds.tag_of("place", flavour):
             usage.places.add(main)
         for place, (code, value) in enumerate(subdivisions, 1):
@@ -180,9 +232,7 @@ class Coder:
             usage.codes[term, place == len(subdivisions)][code] += 1
             if code == kinds.code_of("place", flavour):
                 usage.places.add(term)
-        last = next((value.rstrip() for code, value in form.parts[::-1] if code.islower()), "")
-        if not last.removesuffix(".").endswith(_CLOSED) and not whole.endswith("."):
-            usage.full_stops[source][last.endswith(".")] += 1
+        _learn_final_stop(usage, form, whole, source)
 
     def _best(self, usage: _Usage, name: str) -> tuple[Form | None, str]:
         """The commonest form in the likeliest source, and that source."""
@@ -199,8 +249,11 @@ class Coder:
         return kinds.code_of("place", flavour) if term in usage.places else ""
 
     def _scheme(self, uri: str, main: Form, source: str, former: Form | None, f: Flavour) -> str:
+        if seen := self._schemes_of_base.get(_base(uri)):
+            return self.scheme if self.scheme in seen else seen.most_common(1)[0][0]
         if named := next((code for base, code in _SCHEME_OF_URI.items() if base in uri), ""):
-            return named
+            # The Finnish vocabularies' codes end with a language: `yso/fin`.
+            return self.scheme if self.scheme.startswith(named + "/") else named
         if source in (self.scheme, _AUTHORITY):
             return scheme_of(as_field(main), f)
         if former:
@@ -210,7 +263,8 @@ class Coder:
 
     def _finished(self, form: Form, flavour: Flavour) -> Field:
         """With the final punctuation that its scheme has in the catalogue."""
-        field, stops = as_field(form), self._usage[flavour.topic].full_stops
+        field, usage = as_field(form), self._usage[flavour.topic]
+        stops = usage.full_stops
         scheme, text = scheme_of(field, flavour), heading_text(field, flavour)[0]
         usual = stops.get(scheme) or (stops.get(self.scheme) if scheme == UNSPECIFIED else None)
         takes_stop = usual[True] > usual[False] if usual else scheme == "lcsh" and flavour is MARC21
@@ -219,7 +273,11 @@ class Coder:
             code, value = field.subfields[at]
             bare = _without_stop(value, text)
             field.subfields[at] = Subfield(code, bare)
-            if takes_stop and not bare.endswith(_CLOSED):
+            term = _key(bare)
+            is_abbreviated = _always(
+                usage.stops_at_end.get((scheme, term)) or usage.stops_inside.get(term)
+            )
+            if (takes_stop or is_abbreviated) and not bare.endswith(_CLOSED):
                 field.subfields[at] = Subfield(code, bare + ".")
                 # After `Node.js`, the full stop would be read back as part of the label.
                 if heading_text(field, flavour)[0] != text:
@@ -271,6 +329,48 @@ def _without_stop(value: str, text: str) -> str:
     """A heading's last subfield. It keeps a full stop that is part of the heading's `text`."""
     value = value if text.endswith(tuple(",;:")) else value.rstrip(" ,;:")
     return value if text.endswith(".") else value.removesuffix(".")
+
+
+def tag_in_chain(field: Field) -> str:
+    """$D gives the kind of an authorised heading, and $A that of a free one, where f is a form."""
+    if free := field.get("A"):
+        return {"z": "648", "g": "651"}.get(free, "650")
+    return TAG_IN_CHAIN.get(field.get("D") or "", "650")
+
+
+def _learn_final_stop(usage: _Usage, form: Form, whole: str, scheme: str) -> None:
+    last = next((value.rstrip() for code, value in form.parts[::-1] if code.islower()), "")
+    if not last.removesuffix(".").endswith(_CLOSED) and not whole.endswith("."):
+        usage.full_stops[scheme][last.endswith(".")] += 1
+        usage.stops_at_end[scheme, _key(last)][last.endswith(".")] += 1
+
+
+def _learn_name(usage: _Usage, form: Form) -> None:
+    name = heading_text(as_field(form), MARC21)[0]
+    # As a subject, a jurisdiction on its own is a place.
+    if (form.tag, form.indicators[0], len(form.parts)) == ("610", "1", 1):
+        usage.places.add(name)
+    else:
+        usage.forms[name][_NAMES][form] += 1
+
+
+def _learn_names_above(usage: _Usage, form: Form) -> None:
+    """`United States. Congress. Senate` also shows how to code `United States. Congress`."""
+    words = tuple(part for part in form.parts if part[0].islower())
+    for at, (code, _) in enumerate(words):
+        if code in MARC21.subdivisions:
+            break
+        if at and code in _UNIT_CODES.get(form.tag, ""):
+            _learn_name(usage, form._replace(parts=words[:at]))
+
+
+def _always(stops: Counter[bool] | None) -> bool:
+    return bool(stops and not stops[False])
+
+
+def _base(uri: str) -> str:
+    """Without the protocol and the concept's own name or number."""
+    return re.sub(r"^\w+://|[^/#:]*$", "", uri)
 
 
 def _key(subdivision: str) -> str:

@@ -30,9 +30,16 @@ SUBDIVISION_KINDS = {"topic": "xx", "place": "zy", "period": "yz", "form": "vj"}
 
 _LIFE = r"(?:(?:approximately|active|ca\.|fl\.|b\.|d\.) )?-?\d{1,4}\??(?: B\.C\.)?(?:-.*)?"
 _PERSON = re.compile(rf"(?P<a>.*?)(?: (?P<q>\([^()]+\),?))?(?:(?<=,) (?P<d>{_LIFE}))?")
+_RULER = re.compile(
+    rf"(?P<a>[^,]+) (?P<b>[IVX]+,) (?P<c>(?:Pope|\w+ of [^,]+),?)(?: (?P<d>{_LIFE}))?"
+)
 _NAME_WITH_DATES = re.compile(r"[^,\d]+, (?!.*\bof,)[^,\d]+, \d{4}\??-(\d{4}\??)?")
 _LAW = re.compile(r"\b(Act|Constitution|Treaties)\b")
+_BETWEEN_UNITS = re.compile(r"(?<=[\w)]{4}\.) (?![^(]*\))")
+"""Not after an initial or an abbreviation, nor inside a qualifier."""
 _MEETING = re.compile(r"(?P<a>.+?) (?P<details>\(.*\d{4}.*\))")
+_BODY = re.compile(r".+ (\((Firm|Organization|Musical group)\)|Inc\.|Ltd\.|Corporation|GmbH)")
+_QUALIFIER = re.compile(r"[^()]+ \((?:[^():]+, )?([^():,]+)\)")
 _PERIOD = re.compile(
     r"(.*, |To |Early, to |To ca\. )?(ca\. )?\d{2,4}( [AB]\.[CD]\.)?(-.*)?"
     r"|\d+(st|nd|rd|th)(-\d+(st|nd|rd|th))? centur(y|ies).*|.*, \d+(st|nd|rd|th) century"
@@ -65,12 +72,16 @@ def guess_main(term: str, places: Container[str]) -> str:
     """`places` are those that the catalogue knows."""
     if term in places:
         return "place"
-    if term.partition(". ")[0] in places:
+    if term.partition(". ")[0] in places or _BODY.fullmatch(term):
         return "body"
-    return "person" if _NAME_WITH_DATES.fullmatch(term) else "topic"
+    if _NAME_WITH_DATES.fullmatch(term) or _RULER.fullmatch(term):
+        return "person"
+    return "topic"
 
 
-def guess_subdivision(term: str) -> str:
+def guess_subdivision(term: str, places: Container[str]) -> str:
+    if (qualified := _QUALIFIER.fullmatch(term)) and qualified[1] in places:
+        return "place"
     if _FORMS.fullmatch(term):
         return "form"
     return "period" if _PERIOD.fullmatch(term) else "topic"
@@ -85,17 +96,26 @@ def main_form(term: str, kind: str, flavour: Flavour, places: Container[str]) ->
         indicators = {"person": " " + is_inverted, "body": "02", "meeting": "12"}.get(kind, "  ")
         return Form(tag, indicators, parts)
     first = {"family": "3", "meeting": "2", "title": "0"}.get(kind, " ")
-    if kind == "person" and (name := _PERSON.fullmatch(term)):
+    if kind == "person" and (name := _RULER.fullmatch(term) or _PERSON.fullmatch(term)):
         parts = tuple((code, value) for code, value in name.groupdict().items() if value)
         first = "1" if "," in name["a"].rstrip(",") else "0"
     elif kind == "body":
-        # Not after an initial or an abbreviation, nor inside a qualifier.
-        top, *units = re.split(r"(?<=[\w)]{4}\.) (?![^(]*\))", term)
-        parts = (("a", top), *(("t" if _LAW.search(each) else "b", each) for each in units))
-        first = "1" if units and top.rstrip(".") in places else "2"
+        top, *below = _BETWEEN_UNITS.split(term, 1)
+        parts = (("a", top), *(units(below[0], tag) if below else ()))
+        first = "1" if below and top.rstrip(".") in places else "2"
     elif kind == "meeting" and (meeting := _MEETING.fullmatch(term)):
         parts = (("a", meeting["a"]), *_meeting_details(meeting["details"]))
     return Form(tag, first + " ", parts)
+
+
+def units(text: str, tag: str, above: Parts = ()) -> Parts:
+    """What follows a name or title: a body's units, a work, and the work's parts."""
+    parts: Parts = ()
+    for each in _BETWEEN_UNITS.split(text):
+        is_in_work = tag == "630" or any(code == "t" for code, _ in above + parts)
+        is_unit = tag == "610" and not _LAW.search(each)
+        parts += (("p" if is_in_work else "b" if is_unit else "t", each),)
+    return parts
 
 
 def _meeting_details(qualifier: str) -> Parts:

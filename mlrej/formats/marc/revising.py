@@ -5,9 +5,9 @@ from collections.abc import Container
 from pymarc import Field, Record, Subfield
 
 from mlrej.collection import Result
-from mlrej.formats.marc.coding import Coder, printable, relator_code
+from mlrej.formats.marc.coding import TAG_IN_CHAIN, Coder, printable, relator_code, tag_in_chain
 from mlrej.formats.marc.flavours import MARC21, Flavour, flavour_of
-from mlrej.formats.marc.headings import Heading, headings, links
+from mlrej.formats.marc.headings import CHAIN, Heading, heading_text, headings, links
 
 _OTHER_SCRIPT = "880"
 
@@ -19,12 +19,12 @@ def revise(record: Record, result: Result, coder: Coder) -> list[Field]:
     flavour = flavour_of(record)
     read = coder.read_as_labels(list(headings(record)), result.item)
     wanted = [_wanted(heading, result, coder) for heading in read]
-    there = {(h.scheme, name) for h, name in zip(read, wanted, strict=True) if name == h.whole}
+    there = {(_group(h), name) for h, name in zip(read, wanted, strict=True) if name == h.whole}
     outdated: dict[int, list[str]] = {}
     for heading, name in zip(read, wanted, strict=True):
         if name != heading.whole:
-            name = "" if (heading.scheme, name) in there else name
-            there.add((heading.scheme, name))
+            name = "" if (_group(heading), name) in there else name
+            there.add((_group(heading), name))
         outdated.setdefault(id(heading.field), []).append(name)
 
     fields: list[Field] = []
@@ -41,6 +41,11 @@ def revise(record: Record, result: Result, coder: Coder) -> list[Field]:
             new = coder.code(names[0], coder.uris.get(names[0], ""), flavour).field
             fields.append(_in_place_of(field, new, flavour))
     return _without_orphans(fields, gone, flavour) if gone else fields
+
+
+def _group(heading: Heading) -> tuple[str, str]:
+    """Where a heading stands only once: its scheme, or its own chain."""
+    return heading.scheme, heading.field.indicator1 if heading.field.tag == CHAIN else ""
 
 
 def _wanted(heading: Heading, result: Result, coder: Coder) -> str:
@@ -60,11 +65,13 @@ def _with_terms(old: Field, terms: list[str]) -> Field:
 
 def _in_place_of(old: Field, new: Field, flavour: Flavour) -> Field:
     """The record's own links, materials and relators carry over."""
-    before, after = (flavour.link + "3", "4") if flavour is MARC21 else (flavour.link, "")
+    before, after = (flavour.link + "3", "45") if flavour is MARC21 else (flavour.link, "")
     words = [each for each in new.subfields if each.code.islower()]
     if flavour is MARC21 and (relators := old.get_subfields(relator_code(old.tag))):
         code, last = words[-1]
-        words[-1] = Subfield(code, last if last.endswith("-") else last.removesuffix(".") + ",")
+        if not heading_text(new, flavour)[0].endswith("."):
+            last = last.removesuffix(".")
+        words[-1] = Subfield(code, last if last.endswith("-") else last + ",")
         words += [Subfield(relator_code(new.tag), each) for each in relators]
     new.subfields = [
         *(each for each in old.subfields if each.code in before),
@@ -72,7 +79,21 @@ def _in_place_of(old: Field, new: Field, flavour: Flavour) -> Field:
         *(each for each in new.subfields if not each.code.islower()),
         *(each for each in old.subfields if each.code in after),
     ]
+    if old.tag == CHAIN:
+        return _in_chain(old, new)
+    if old.tag == new.tag == "650":  # It says whether the subject is primary in this record.
+        new.indicator1 = old.indicator1
     return new
+
+
+def _in_chain(old: Field, new: Field) -> Field:
+    """At the old heading's place in its chain. $D or $A gives the kind, in place of the tag."""
+    kind = [each for each in old.subfields if each.code in "AD"]
+    if kind and tag_in_chain(old) != new.tag:
+        code = next((code for code, tag in TAG_IN_CHAIN.items() if tag == new.tag), "s")
+        kind = [Subfield("A", "z") if new.tag == "648" else Subfield("D", code)]
+    rest = [each for each in new.subfields if each.code != "2" or old.get("2")]
+    return Field(CHAIN, old.indicators, [*kind, *rest])
 
 
 def _without_orphans(fields: list[Field], gone: list[Field], flavour: Flavour) -> list[Field]:
