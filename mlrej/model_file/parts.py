@@ -44,7 +44,8 @@ PARTS = _in("mlrej", "", {
         "settings kind_ labels_ n_used_ featuriser_ record_ heading_words_ unused_ pipeline_ "
         "explainer_"),
     "unused-labels": (
-        "unused.suggester:UnusedLabels", "first seed matching_ indexes_ network_ trust_"),
+        "unused.suggester:UnusedLabels",
+        "first seed matching_ indexes_ network_ trust_ hierarchy_"),
     "matching": (
         "unused.matching:Matching",
         "owner_ words_ names_ notes_ lengths_ rarity_ first_name_ mentions_ company_ meanings_",

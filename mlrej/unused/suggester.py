@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from mlrej.calibration.hierarchy import Hierarchy
 from mlrej.calibration.network import Network
 from mlrej.calibration.platt import log_odds, sigmoid
 from mlrej.collection import Item
@@ -51,6 +52,10 @@ class UnusedLabels:
         """`labels` are all of the model's: those of `held_out`, and then the unused ones."""
         rows = np.random.default_rng(self.seed).permutation(len(items))[:_MOST_ITEMS]
         sample, Y, uses = [items[row] for row in rows], held_out.Y[rows], examples(held_out.Y)
+        widened = held_out.Y.copy()
+        widened.resize((widened.shape[0], len(labels)))
+        hierarchy = Hierarchy().fit(labels, widened)
+        self.hierarchy_ = hierarchy if hierarchy.apart_.nnz else None
         # Composed headings are neither examples nor candidates here.
         labels = [x if n >= self.first or uses[n] else Label("") for n, x in enumerate(labels)]
         matching = self.matching_ = Matching().fit_words(labels, sample)
@@ -85,15 +90,15 @@ class UnusedLabels:
         listed = labels >= 0
         p[listed] = self._chances(signals[listed]) * self.trust_[labels[listed] - self.first]
         p[p < _NEGLIGIBLE] = 0
-        redundant = scores.redundant
         joined = replace(
             scores,
             labels=np.hstack([scores.labels, labels]).astype(np.int32),
             values=np.hstack([scores.values, np.where(p > 0, log_odds(p), -np.inf)], dtype="f"),
             probabilities=np.hstack([scores.probabilities, p]),
-            redundant=None if redundant is None else np.hstack([redundant, p < 0]),
+            redundant=None,
         )
         kept = reordered(joined, scores.labels.shape[1])
+        kept = self.hierarchy_.mark_redundant(kept) if self.hierarchy_ else kept
         unlisted = joined.expected_labels - replace(kept, unlisted=None).expected_labels
         # An item with no word that training knew may still name a label.
         blank = (kept.labels < self.first).all(axis=1) & np.asarray(scores.blank)

@@ -58,6 +58,16 @@ def test_labels_that_cataloguers_passed_over_are_not_trusted():
     assert model.decide(documents(300, 1)).predicted[:, model.n_used_ :].nnz == 0
 
 
+def test_an_unused_heading_is_not_assigned_with_its_shorter_form(tmp_path):
+    longer = [Label(f"{name}--Walruses") for name in NAMES[:3]]
+    Model().fit(documents(800, 0, 0.9), vocabulary=longer).save(tmp_path / "model.npz")
+    model = Model.load(tmp_path / "model.npz")
+    items = [Item("", f"{name} walruses w1 w2") for name in NAMES[:3]]
+    scores = model.scores(items)
+    for row, each in enumerate(longer):
+        assert model.labels_.index(each.name) in scores.labels[row, scores.redundant[row]]
+
+
 def test_an_unused_label_is_named_as_the_used_ones_are():
     train = [replace(x, labels=(f"urn:x:{x.labels[0]}",)) for x in documents(400, 0)]
     vocabulary = [Label(name, f"urn:x:{name}") for name in [*NAMES, "walrus"]]
