@@ -118,5 +118,12 @@ def reach(claim: Claim) -> str:
     )
 
 
+def lacking(fields: list[str]) -> str:
+    return (
+        f"The newest batch mostly lacks: {', '.join(fields)}. Items that lack what the "
+        "model relies on are not accepted automatically. Train again to do without it."
+    )
+
+
 def drift(reason: str) -> str:
     return f"{reason} The estimates may be off: audit a sample to measure the real quality."

@@ -125,6 +125,8 @@ def train(name: str, home: Path | None, **given: Any) -> None:
     changes = found.changes(model)
     found.use_model(model)
     terminal.say(f"Model {model.id}: estimated F {model.f:.3f} with no review.")
+    if used := found.models.fields(model).used:
+        terminal.say(f"The model also reads: {', '.join(used)}.")
     for change in changes:
         _report(found, change.batch.id)
 
@@ -140,6 +142,7 @@ def label(
 ) -> None:
     """Label new batches with the saved model, and send their rejected items to review."""
     from mlrej.project import Cut
+    from mlrej.project.workflows.training import lacking_fields
 
     found = find(home, name)
     model = found.models.required()
@@ -153,6 +156,8 @@ def label(
         _report(found, batch.id)
     if not batches:
         terminal.say("There is no new batch to label.")
+    elif lacking := lacking_fields(found, model):
+        terminal.say(wording.lacking(lacking))
 
 
 @project.command()

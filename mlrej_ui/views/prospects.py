@@ -10,7 +10,7 @@ from mlrej.project import Project
 from mlrej.project.workflows.main_terms import subdivided_share
 from mlrej.reject.cut import RATE_STEPS
 from mlrej.utils.words import count
-from mlrej_ui import session
+from mlrej_ui import session, wording
 from mlrej_ui.review.cards import SUGGESTIONS
 from mlrej_ui.views import training
 from mlrej_ui.views.common import go_button, notice
@@ -41,15 +41,26 @@ def headline(view: View) -> None:
 
 
 def outdated(project: Project, view: View) -> None:
-    if view.trade_off.decisions.scores.unfamiliar is None and not view.model.source:
-        notice(
-            "This model was trained by an earlier mlrej, and cannot tell when an item is unlike "
-            "those that it learned from.",
-            "warning",
-        )
+    if reason := _why_outdated(project, view):
+        notice(reason, "warning")
         if st.button("Train it again"):
             training.start(project, view.model.settings)
             session.go("train")
+
+
+def _why_outdated(project: Project, view: View) -> str:
+    scores = view.trade_off.decisions.scores
+    if scores.unfamiliar is None and not view.model.source:
+        return (
+            "This model was trained by an earlier mlrej, and cannot tell when an item is unlike "
+            "those that it learned from."
+        )
+    if 2 * scores.unknown.sum() > len(scores):
+        from mlrej.project.workflows.training import lacking_fields  # Loads the compiled code.
+
+        if lacking := lacking_fields(project, view.model):
+            return wording.lacking(lacking)
+    return ""
 
 
 def barely_helps(view: View) -> bool:

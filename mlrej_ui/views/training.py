@@ -11,7 +11,7 @@ from mlrej.scorers import SCORERS
 from mlrej.settings import Settings
 from mlrej.thresholds import RULES
 from mlrej.utils.words import count
-from mlrej_ui import session
+from mlrej_ui import session, wording
 from mlrej_ui.views.common import follow, notice, reporting_errors
 
 _PRESETS = {
@@ -111,11 +111,7 @@ def _fields(project: Project, last: Settings) -> tuple[str, ...] | None:
     from mlrej.project.workflows.training import lacking_fields  # Loads the compiled code.
 
     if lacking := lacking_fields(project, model):
-        notice(
-            f"The newest batch mostly lacks: {', '.join(lacking)}. Items that lack what the "
-            "model relies on are not accepted automatically. Train again to do without it.",
-            "warning",
-        )
+        notice(wording.lacking(lacking), "warning")
     with st.expander("Fields to learn from"):
         for name, reason in left_out.items():
             st.text(f"Left out: {name}, because {reason}.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pymarc
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 from mlrej import formats
@@ -12,8 +13,12 @@ from mlrej.cluster import _portable
 from mlrej.collection import Item, Photo
 from mlrej.errors import InputError
 from mlrej.features.fields.field import broader_classes
+from mlrej.formats import Report
 from mlrej.model import Model
+from mlrej.project import Home
+from mlrej.project.workflows.importing import Import
 from mlrej.settings import Settings
+from mlrej_ui.commands import projects
 
 SUBJECTS = ["Birds", "Ships", "Music", "Law", "Chess", "Rome"]
 
@@ -68,10 +73,28 @@ def test_a_field_that_new_items_lack_is_left_out():
     assert Model().fit(TRAIN, new=bare(NEW)).fields_["Author"] == "the new items lack it"
 
 
+def test_one_new_item_without_a_field_that_many_lack_does_not_rule_it_out():
+    items = TRAIN[:300] + bare(TRAIN[300:])
+    assert used(Model().fit(items, new=bare(NEW[:1]))) == ["Author"]
+    assert used(Model().fit(items, new=bare(NEW[:5]))) == []
+
+
 def test_a_later_batch_without_the_field_is_not_trusted(model):
     assert model.scores(bare(NEW)).unfamiliar.all()
     assert model.lacking(bare(NEW)) == ["Author"]
     assert model.scores(NEW).unfamiliar.mean() < 0.1
+
+
+def test_a_project_says_what_a_batch_lacks_and_training_mends_it(tmp_path):
+    def run(command):
+        return CliRunner().invoke(projects.project, [command, "P", "--home", str(tmp_path)]).output
+
+    project = Home(tmp_path).create("P")
+    Import(project, "old").run(TRAIN, Report())
+    assert "also reads: Author" in run("train")
+    Import(project, "new").run((replace(item, labels=None) for item in bare(NEW)), Report())
+    assert "lacks: Author. Items that lack" in run("label")
+    assert "Author" not in run("train")
 
 
 def test_the_user_can_overrule_the_choice():

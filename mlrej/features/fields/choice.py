@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from mlrej.collection import Item
 from mlrej.errors import InputError
 from mlrej.features.fields.field import Field
+from mlrej.features.fields.record import CHANCE
 from mlrej.features.fields.roles import CAPTION, Role, fields_of, key, role, value
 from mlrej.scores import Floats, Ints, LabelMatrix
 from mlrej.vocabulary import main_term
@@ -77,16 +78,19 @@ def _objection(field: Field, trial: "_Trial", new: Sequence[Item]) -> str:
     named = role(field.name)
     if named in ("subjects", "identifier"):
         return _GIVES_AWAY if named == "subjects" else "it only identifies the item"
-    if not new and named == "other":
+    is_shared = False
+    if new:
+        is_shared, is_chance = trial.sharing(field, new)
+        if not is_shared and (named == "other" or not is_chance):
+            return "the new items lack it"
+    elif named == "other":
         return "there are no new items yet to show that they have it"
-    if new and not trial.is_shared(field, new):
-        return "the new items lack it"
     if not trial.best_weight(field):
         return "it did not help on held-out items"
     # These may rightly settle the labels, if items have them before they are labelled.
-    if new and field.name == CAPTION:
+    if is_shared and field.name == CAPTION:
         return ""
-    is_trusted = bool(new) and named in ("class", "name")
+    is_trusted = is_shared and named in ("class", "name")
     copied, spelled = _repeats_labels(field.name, trial.items)
     gives_away = copied or (not is_trusted and (spelled or trial.settles_labels(field)))
     return _GIVES_AWAY if gives_away else ""
@@ -119,15 +123,20 @@ class _Trial:
         self._fields: dict[str, sparse.csr_array] = {}
         self._weights: dict[str, float] = {}
 
-    def is_shared(self, field: Field, new: Sequence[Item]) -> bool:
-        """Whether new items have the field, with known values, at least half as often as these."""
+    def sharing(self, field: Field, new: Sequence[Item]) -> tuple[bool, bool]:
+        """Whether new items have the field, with known values, at least half as often as these.
+
+        Also whether they are so few that any shortfall could be chance.
+        """
         F = self._matrix(field)
         repeated = F @ (np.bincount(F.indices, minlength=F.shape[1]) > 1)
-        known = np.diff(field.transform(new).indptr)
-        filled = np.mean([bool(value(item, field.name)) for item in new])
+        known = np.count_nonzero(np.diff(field.transform(new).indptr))
+        filled = sum(bool(value(item, field.name)) for item in new)
         # New books often have new authors, so their values need to be known less often.
-        is_known = np.mean(known > 0) >= np.mean(repeated > 0) / 4
-        return bool(filled >= field.filled_ / 2 and is_known)
+        usual = np.array([field.filled_, np.mean(repeated > 0)])
+        counts, least = np.array([filled, known]), len(new) * usual / [2, 4]
+        chances = special.bdtr(counts, len(new), usual)[counts < least]
+        return not len(chances), bool((chances > CHANCE).all())
 
     def best_weight(self, field: Field) -> float:
         """The weight at which the field helps most, or 0 if its gain could well be chance."""

@@ -14,7 +14,7 @@ from mlrej.features.fields.roles import value
 from mlrej.scores import Mask, Views
 
 _DENSE_COLUMNS = 24
-_CHANCE = 0.05
+CHANCE = 0.05
 
 
 @dataclass
@@ -57,7 +57,7 @@ class RecordFields:
             empty = np.array([not value(item, field.name).strip() for item in items], bool)
             filled = int((~empty).sum())
             is_rare = filled < len(items) * field.filled_ / 2
-            if is_rare and special.bdtr(filled, len(items), field.filled_) < _CHANCE:
+            if is_rare and special.bdtr(filled, len(items), field.filled_) < CHANCE:
                 found[field.name] = empty
         return found
 
