@@ -84,16 +84,16 @@ class Pipeline:
         self.decider_ = presets.decider(self.settings).fit(self.held_out_)
         return self
 
-    def fit_unchecked(self, scorer: Scorer, sample: Views) -> Self:
+    def fit_unchecked(self, scorer: Scorer, calibrator: AsScored, sample: Views) -> Self:
         """For a fitted scorer with too few labelled items to hold any out.
 
         The decider is fitted to labels that are drawn from the probabilities of a `sample` of the
         collection. `held_out_` is empty, so there is no estimate and nothing may be accepted.
         """
-        self.scorer_, self.calibrator_ = scorer, AsScored()
+        self.scorer_, self.calibrator_ = scorer, calibrator
         self.lessons_ = ()
         self.familiarity_: Familiarity | None = None
-        scores = replace(scorer.scores(sample), blank=self._blank(sample))
+        scores = replace(calibrator.calibrate(scorer.scores(sample)), blank=self._blank(sample))
         n, Y = len(scores), scores.drawn(self.settings.seed)
         # Nearly every item has a label, which lets the likeliest one through more easily.
         is_first, is_empty = np.arange(scores.labels.shape[1]) == 0, np.diff(Y.indptr) == 0

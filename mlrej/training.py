@@ -187,10 +187,12 @@ class Trainable:
             max(shortlist_length(Y) if items else 0, NamedScorer.keep),
         )
         views, self.pipeline_ = [X[own] for X in collection], self._pipeline()
+        hierarchy = Hierarchy().fit(labels, Y)
+        calibrator = AsScored(hierarchy if hierarchy.apart_.nnz else None)
         if only_way:
-            self.pipeline_.fit_unchecked(scorer.fit(views, Y), collection)
+            self.pipeline_.fit_unchecked(scorer.fit(views, Y), calibrator, collection)
         else:
-            steps = scorer, AsScored()
+            steps = scorer, calibrator
             self.pipeline_.fit(views, Y, training.fair, span(progress, 0.9, 1), content, steps)
             if training.by_lot:
                 self.pipeline_.accustom(collection)

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+from mlrej.calibration.hierarchy import Hierarchy
 from mlrej.scores import Ints, LabelMatrix, Scores
 
 
 @dataclass
 class AsScored:
+    hierarchy: Hierarchy | None = None
+
     def fit_out_of_fold(self, scores: Scores, Y: LabelMatrix, folds: Ints) -> Scores:
-        return scores
+        return self.calibrate(scores)
 
     def calibrate(self, scores: Scores) -> Scores:
-        return scores
+        return self.hierarchy.mark_redundant(scores) if self.hierarchy else scores

@@ -124,7 +124,7 @@ PARTS = _in("mlrej", "", {
     "platt": ("platt:Platt", _PLATT),
     "platt-by-fold": ("platt_by_fold:PlattByFold", f"{_PLATT} unlisted_"),
     "context-calibrator": ("context:ContextCalibrator", "seed network_ context_ unlisted_"),
-    "as-scored": ("as_scored:AsScored", ""),
+    "as-scored": ("as_scored:AsScored", "hierarchy"),
     "lessons": ("lessons:Lessons", "picked likeness_ weights_ trust_"),
     "unlisted-count": ("unlisted:UnlistedCount", "low_ high_ slopes_ intercept_ most_"),
     "familiarity": ("familiarity:Familiarity", "gauge_ least_"),

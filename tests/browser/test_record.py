@@ -1,12 +1,17 @@
 """Catalogue records and compound headings on the Tag page."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
+from mlrej.formats import Report
+from mlrej.project.workflows.importing import Import
 from mlrej.project.workflows.training_items import start_first_batch
 from mlrej.vocabulary import Label
 from testkit import corpus
 from tests.browser.reviewing import assert_accessible, open_tag_page, press, saved, stored, ticked
 from tests.formats.test_marc import record
+from tests.models.test_fields import NEW, TRAIN, bare
 from tests.project.steps import add
 
 
@@ -59,3 +64,14 @@ def test_subdivisions_by_keyboard(page, server, home):
     expect(page.locator(".results")).to_contain_text("the vocabulary is closed")
     press(page, "Escape")
     choose([">", "Backspace"], "hist", "Ohio--History")
+
+
+def test_trade_off_names_the_field_that_a_batch_lacks(page, server, home):
+    project = home.create("Authors")
+    Import(project, "old").run(TRAIN, Report())
+    project.train()
+    Import(project, "new").run((replace(item, labels=None) for item in bare(NEW)), Report())
+    project.label()
+    page.goto(f"{server.url}/trade-off?project={project.id}")
+    page.get_by_text("The newest batch mostly lacks: Author.").wait_for()
+    expect(page.get_by_role("button", name="Train it again")).to_be_visible()

@@ -68,6 +68,17 @@ def test_an_unused_heading_is_not_assigned_with_its_shorter_form(tmp_path):
         assert model.labels_.index(each.name) in scores.labels[row, scores.redundant[row]]
 
 
+@pytest.mark.parametrize("n", [0, 40])
+def test_nor_is_it_when_starting_from_names(n, tmp_path):
+    vocabulary, new = [*VOCABULARY, Label("Music--Songs")], texts(100, seed=1)
+    Model().fit(texts(n), vocabulary=vocabulary, new=new).save(tmp_path / "model.npz")
+    model = Model.load(tmp_path / "model.npz")
+    pair = [model.labels_.index(name) for name in ("Music", "Music--Songs")]
+    assert model.from_names_
+    assert model.scores(new).redundant.any()
+    assert model.decide(new).predicted[:, pair].sum(axis=1).max() == 1
+
+
 def test_an_unused_label_is_named_as_the_used_ones_are():
     train = [replace(x, labels=(f"urn:x:{x.labels[0]}",)) for x in documents(400, 0)]
     vocabulary = [Label(name, f"urn:x:{name}") for name in [*NAMES, "walrus"]]
