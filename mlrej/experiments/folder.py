@@ -18,7 +18,7 @@ from mlrej.evaluation.trial import Trial
 from mlrej.experiments.fingerprints import fingerprint
 from mlrej.model_file import tree
 from mlrej.scores import Scores
-from mlrej.utils.arrays import reading_arrays, write_arrays
+from mlrej.utils.arrays import is_sound, reading_arrays, write_arrays
 from mlrej.utils.atomic import replacing
 
 Key = tuple[str, str, int]
@@ -59,7 +59,8 @@ class Folder:
             yield
 
     def has(self, key: Key) -> bool:
-        return self._file(key).exists()
+        """A damaged result is made again."""
+        return is_sound(self._file(key))
 
     def changed_at(self) -> int:
         return self._record.stat().st_mtime_ns

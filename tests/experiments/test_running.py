@@ -282,3 +282,10 @@ def test_the_example_runs(tmp_path, monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples" / "experiment.py"), run_name="__main__")
     assert "Naive Bayes + Entropy" in capsys.readouterr().out
     assert (tmp_path / "entropy-results" / "figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_damaged_run_is_done_again(tmp_path):
+    first = run_experiment((X, Y), folder=tmp_path, **QUICK)
+    next(tmp_path.glob("runs/*.npz")).write_bytes(b"PK")
+    again = run_experiment((X, Y), folder=tmp_path, **QUICK)
+    pd.testing.assert_frame_equal(again.curves, first.curves)
