@@ -80,11 +80,18 @@ def _notes(losses: salvage.Losses, copy: Path | None) -> list[str]:
     when = f" made since the automatic copy of {since:%d %b %Y, %H:%M}" if since else ""
     notes = ["The database was mended."]
     if losses.peoples_work:
-        notes.append(f"Some of the tags, answers and edits{when} may be lost.")
+        notes.append(f"Some of the tags, answers and edits{when} may be lost, and other changes.")
     else:
         notes.append(f"All tags, answers and edits were kept. Other changes{when} may be lost.")
     if losses.items:
-        notes.append(f"{count(losses.items, 'item')} could not be read. Import their files again.")
+        notes.append(
+            f"{count(losses.items, 'item')} could not be read. "
+            "Import their files again, to get them back with their tags."
+        )
+    if losses.later_items:
+        notes.append("Check that your latest imports are there.")
+    if losses.label_names:
+        notes.append("Some labels' names could not be read. Rename each that is called Lost label.")
     return notes
 
 

@@ -9,6 +9,7 @@ from mlrej.collection import Item
 from mlrej.errors import InputError
 from mlrej.formats import Report
 from mlrej.project import Home, Project
+from mlrej.project.store import safety_copies, salvage
 from mlrej.project.store.database import StorageError
 from mlrej.project.tags import NewTag
 from mlrej.project.workflows import history, importing
@@ -115,3 +116,27 @@ def test_repeats_and_clashes_are_found_across_parts(project):
     items = [Item(f"id {n % 15}", text=f"text {n % 30}") for n in range(45)]
     report = Import(project, "repeats").run(items, Report())
     assert (report.added, report.known, report.clashes) == (30, 15, 15)
+
+
+def test_an_automatic_copy_waits_for_the_import(project):
+    def midway():
+        Project(project.folder).keep_safety_copy()
+        assert not safety_copies.listed(project.folder)
+
+    add(project, midway)
+    project.keep_safety_copy()
+    assert safety_copies.listed(project.folder)
+
+
+def test_a_killed_import_never_comes_back_from_a_copy(project, tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED, project.folder])
+    project.copy_database(copy := tmp_path / "copy.sqlite")
+    Import(project, "later").run([Item("later", text="later")], Report())
+    page = project.db.one("SELECT rootpage FROM sqlite_master WHERE name = 'items'")
+    project.close()
+    with project.db.path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+    (mended := tmp_path / "mended").mkdir()
+    assert salvage.rebuild(mended, project.db.path, copy).items == 1
+    assert sorted(Project(mended).items.ids()) == [f"old {n}" for n in range(5)]

@@ -17,13 +17,13 @@ from mlrej.errors import ProjectError
 from mlrej.project import Cut, Home, StorageError, backup
 from mlrej.project.store import safety_copies
 from mlrej.project.tags import Answer, NewAnswers
-from mlrej.project.workflows import damage
+from mlrej.project.workflows import damage, history
 from mlrej.project.workflows.account import all_statuses, next_step
 from mlrej_ui.cli import cli
 from mlrej_ui.paths import ROOT
 from mlrej_ui.review.why import why
 from testkit import corpus
-from tests.project.steps import add, batch, tag, work
+from tests.project.steps import add, batch, labels_of, tag, work
 from tests.project.test_finding import check_counts
 from tests.project.test_released import RELEASED, unzipped
 from tests.server.accounts import posix, without_rights
@@ -271,14 +271,76 @@ def test_any_damaged_page_gives_a_message_and_a_recovery(home, project, worked, 
 def test_lost_items_are_counted_and_can_be_imported_again(home, project):
     work(project, 5)
     [item] = project.items.get([100])
-    project.close()
-    wipe(project.db.path, project.db.path.read_bytes().rindex(item.text.encode()) // PAGE + 1)
+    wipe_text(project, item.text)
     notes = home.recover(project.id)
     lost = 500 - project.items.counts().items
     assert f"{lost} items could not be read" in notes[-1]
     assert 0 < lost < 50
     assert add(project, corpus.records(300)).added == lost
     assert len(project.tags.standing()) == 5
+
+
+def wipe_text(project, text):
+    project.close()
+    content = project.db.path.read_bytes()
+    wipe(project.db.path, content.rindex(text.encode()) // PAGE + 1)
+
+
+def test_lost_items_return_with_their_tags_and_their_place(home, project):
+    rows = work(project, 30)
+    before, queue = list(project.results()), project.queue.count()
+    wipe_text(project, project.items.get(rows)[0].text)
+    assert "with their tags" in home.recover(project.id)[-1]
+    assert len(project.tags.standing()) < 30
+    add(project, corpus.records(200, seed=1, labelled=False))
+    assert (list(project.results()), project.queue.count()) == (before, queue)
+
+
+def test_an_item_from_the_copy_stays_removed(home, project):
+    project.keep_safety_copy()
+    history.remove_items(project, [100])
+    wipe_text(project, project.items.get([100])[0].text)
+    home.recover(project.id)
+    assert project.items.counts().items == 499
+    assert add(project, corpus.records(300)).added == 1
+
+
+@pytest.mark.parametrize("table", ["labels", "removed"])
+def test_labels_and_removals_outlive_their_tables(home, project, table):
+    tag(project, 480, ["Typed"])
+    history.remove_items(project, [100])
+    before, page = list(project.results()), pages_of(project, table)
+    project.close()
+    wipe(project.db.path, page)
+    home.recover(project.id)
+    assert list(project.results()) == before
+
+
+def test_a_label_without_a_name_keeps_its_number(home, project):
+    project.keep_safety_copy()
+    tag(project, 480, ["Typed"])
+    pages = [pages_of(project, name) for name in ("labels", "sqlite_autoindex_labels_1")]
+    project.close()
+    for page in pages:
+        wipe(project.db.path, page)
+    assert "Lost label" in home.recover(project.id)[-1]
+    tag(project, 481, ["Another"])
+    [[lost], [another]] = map(labels_of, project.results([480, 481]))
+    assert (lost[:10], another) == ("Lost label", "Another")
+
+
+def test_answers_are_read_past_a_damaged_page(home, project):
+    for label in project.labels.all():
+        answers = [Answer(row, True, True) for row in range(301, 501)]
+        project.questions.save(NewAnswers(label.name, label.name, answers))
+    last, page = project.questions.answers([500]), pages_of(project, "answers")
+    project.close()
+    root = project.db.path.read_bytes()[(page - 1) * PAGE :]
+    first_cell = int.from_bytes(root[12:14])
+    wipe(project.db.path, int.from_bytes(root[first_cell : first_cell + 4]))
+    assert "may be lost" in " ".join(home.recover(project.id))
+    assert 301 not in project.questions.answers([301])
+    assert project.questions.answers([500]) == last != {}
 
 
 def test_a_damaged_released_project_is_recovered_and_upgraded(tmp_path):

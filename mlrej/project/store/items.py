@@ -19,11 +19,13 @@ from mlrej.vocabulary import Label
 
 NewRow = tuple[object, ...]
 _VALUES_AT_ONCE = 1000
-_READ = (
-    "row, id, labels, automatic, numbered, title, photo, columns, text, feature_values, "
-    "feature_indices, record_format, record"
+_CONTENT = (
+    "labels, automatic, numbered, title, photo, columns, text, feature_values, feature_indices, "
+    "record_format, record"
 )
 _PRESENT = "row NOT IN removed_rows"
+LOST = "lost"
+"""The record format of an empty item in the place of one that damage has destroyed."""
 KEPT_FILES = (
     "SELECT photo FROM items WHERE photo IS NOT NULL "
     "UNION SELECT CAST(record AS TEXT) FROM items WHERE record_format = 'pdf'"
@@ -195,6 +197,27 @@ class Items:
         values = zip(*compress(columns, filled), strict=True)
         self._db.run_many(f"INSERT INTO main.items VALUES (NULL, {marks})", values)
 
+    def is_lost(self, row: int) -> bool:
+        return bool(self._db.one("SELECT record_format = ? FROM items WHERE row = ?", LOST, row))
+
+    def refill(self, row: int, content: NewRow) -> bool:
+        """Give a lost item its content again, unless it was labelled and now is not."""
+        _, _, _, labels, automatic, *rest = content
+        takes_labels = self._db.one(
+            "SELECT coalesce(test, 1) FROM items LEFT JOIN batches ON batches.id = batch "
+            "WHERE row = ?",
+            row,
+        )
+        if takes_labels and labels is None:
+            return False
+        values = [labels, automatic] if takes_labels else [None, None]
+        values += rest
+        self._db.run(
+            f"UPDATE main.items SET ({_CONTENT}) = ({','.join('?' * len(values))}) WHERE row = ?",
+            *(*values, row),
+        )
+        return True
+
     def photo_path(self, digest: str) -> Path:
         if not re.fullmatch("[0-9a-f]{64}", digest):
             raise ProjectError("The project names an image outside its folder.")
@@ -207,7 +230,7 @@ class Items:
 
     def _where(self, condition: str, *values: object) -> Iterator[tuple[int, Item]]:
         known = self._labels.by_number()
-        sql = f"SELECT {_READ} FROM items WHERE {condition} ORDER BY row"
+        sql = f"SELECT row, id, {_CONTENT} FROM items WHERE {condition} ORDER BY row"
         for stored in self._db.stream(sql, *values):
             yield stored[0], self._item(stored, known)
 

@@ -18,6 +18,7 @@ from mlrej.project.store.queue import mark_queue
 from mlrej.project.store.staging import Staging
 from mlrej.project.store.tags import Tags
 
+WITHOUT_ID = "id = char(31) || row, fingerprint = CAST(row AS BLOB)"
 _WORK_TABLES = ("queue", "questions")
 
 
@@ -74,11 +75,7 @@ class Removals:
             "INSERT INTO removed SELECT row, id, fingerprint, ? FROM items WHERE row = ?",
             ((as_json(work.get(row, {})), row) for row in rows),
         )
-        self._db.run(
-            "UPDATE main.items SET id = char(31) || row, fingerprint = CAST(row AS BLOB) "
-            f"WHERE row {AMONG}",
-            chosen,
-        )
+        self._db.run(f"UPDATE main.items SET {WITHOUT_ID} WHERE row {AMONG}", chosen)
         for table in (*_WORK_TABLES, "leases", "standing"):
             self._db.run(f"DELETE FROM {table} WHERE item {AMONG}", chosen)
         self._changed()

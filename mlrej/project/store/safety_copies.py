@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mlrej.project.store.database import Database, StorageError, log_size
+from mlrej.project.store.staging import Staging
 from mlrej.utils.atomic import PARTIAL
 
 FOLDER = "copies"
@@ -23,13 +24,14 @@ def listed(project: Path) -> list[Path]:
     return sorted((project / FOLDER).glob("[0-9]" * 6 + "-*.sqlite"), reverse=True)
 
 
-def refresh(db: Database) -> None:
+def refresh(db: Database, staging: Staging) -> None:
     """Make a copy if one is due and there is room. A damaged database displaces no copy."""
     project = db.path.parent
     with suppress(OSError, StorageError):
         if db.unwritable or not _is_due(db):
             return
         db.check_undamaged()
+        staging.check_idle()  # A copy with most of an import in it would put off the next one.
         (project / FOLDER).mkdir(exist_ok=True)
         with FileLock(project / FOLDER / "lock", timeout=0):
             for left_by_a_crash in (project / FOLDER).glob(PARTIAL):

@@ -1,7 +1,7 @@
 """A sound database from what a damaged one still gives, with the gaps filled from a copy."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from secrets import token_hex
@@ -19,14 +19,24 @@ from mlrej.project.store.database import (
     is_damage,
     is_intact,
 )
+from mlrej.project.store.items import LOST
 from mlrej.project.store.question_state import mark_questions
 from mlrej.project.store.queue import mark_queue
+from mlrej.project.store.removals import WITHOUT_ID
 from mlrej.project.store.staging import drop_unfinished
 from mlrej.project.store.store import Store
 from mlrej.utils.atomic import patiently
 
 _WORKED_OUT = ("standing", "leases", "queue_size")
 _PEOPLES_WORK = {"tags", "screens", "answers", "edits", "edited", "flags"}
+_KEYED_BY_ITEM = ("answers", "edited", "questions")
+_MENTIONS_OF_ITEMS = " UNION ".join(
+    f"SELECT max(item) FROM {table}" for table in ("tags", "queue", *_KEYED_BY_ITEM)
+)
+_MENTIONS_OF_LABELS = "SELECT max(label) FROM screens" + "".join(
+    f" UNION SELECT max(value) FROM {table}, json_each(labels) WHERE json_valid(labels)"
+    for table in ("items", "tags", "edited")
+)
 _LONGEST_GAP = 100_000
 """After this many unreadable rows in a run, the rest of a table is taken to be lost."""
 
@@ -37,6 +47,9 @@ class Losses(NamedTuple):
     peoples_work: bool
     """The same, of tags, answers, edits and flags."""
     items: int
+    later_items: bool
+    """Whether whole imports may be gone, so that their items cannot be counted."""
+    label_names: int
 
 
 def is_undamaged(path: Path, mode: str) -> bool:
@@ -63,18 +76,32 @@ def rebuild(folder: Path, damaged: Path | None, copy: Path | None) -> Losses:
             if sources[0] and _take(sources[0], table, new):
                 broken.remove(table)
             elif sources[1]:
-                _take(sources[1], table, new)
+                # A later import may have used the rows of one that never finished.
+                _take(sources[1], table, new, schema.SHOWN if table == "items" else "1")
+        lost_items = _stand_in_for_lost_items(new, sources[0] if "items" in broken else None)
         drop_unfinished(new)
-        lost_items = _stand_in_for_lost_items(new)
+        if "items" in broken and not new.execute("SELECT 1 FROM items").fetchone() and not copy:
+            raise ProjectError("No item can be read.")
+        unnamed = _stand_in_for_lost_labels(new, sources[0]) if "labels" in broken else 0
+        _match_removals(new, trust_items="removed" in broken)
         _drop_orphans(new)
         counted = "SELECT count(*), total(done) FROM queue"
         new.execute(f"UPDATE queue_size SET (size, done) = ({counted})")
         for _, sql in triggers:
             new.execute(sql)
         new.execute("COMMIT")
-    with closing(Store(folder)) as store:
+    with closing(Store(folder)) as store, store.writing():
+        if damaged:  # A removal notes which models have scored the item's batch.
+            store.models.folder = damaged.with_name(store.models.folder.name)
+        if lost_items := store.removals.present(lost_items):
+            store.removals.remove(lost_items)
         _work_out_the_rest(store)
-    return Losses(bool(broken), bool(broken & _PEOPLES_WORK), lost_items)
+        if "labels" in broken:
+            store.labels.reinstate_used()
+    whole_imports = {"items", "imports"} <= broken
+    return Losses(
+        bool(broken), bool(broken & _PEOPLES_WORK), len(lost_items), whole_imports, unnamed
+    )
 
 
 def put_in_place(sound: Path, path: Path) -> None:
@@ -111,7 +138,7 @@ def _opened(path: Path | None, mode: str, stack: ExitStack) -> sqlite3.Connectio
     return None
 
 
-def _take(source: sqlite3.Connection, table: str, new: sqlite3.Connection) -> bool:
+def _take(source: sqlite3.Connection, table: str, new: sqlite3.Connection, only: str = "1") -> bool:
     """Add the rows that `new` lacks. Returns whether all of them could be read."""
     # An older format lacks some tables, and the last columns of others.
     with closing(sqlite3.connect(":memory:")) as layout:
@@ -122,7 +149,7 @@ def _take(source: sqlite3.Connection, table: str, new: sqlite3.Connection) -> bo
     marks = ",".join("?" * len(columns))
     insert = f"INSERT OR IGNORE INTO {table} ({','.join(columns)}) VALUES ({marks})"
     try:
-        new.executemany(insert, source.execute(f"SELECT * FROM {table} NOT INDEXED"))
+        new.executemany(insert, source.execute(f"SELECT * FROM {table} NOT INDEXED WHERE {only}"))
     except sqlite3.DatabaseError:
         for row in _readable_rows(source, table):
             with suppress(sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -131,37 +158,79 @@ def _take(source: sqlite3.Connection, table: str, new: sqlite3.Connection) -> bo
     return True
 
 
-def _readable_rows(source: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
-    """One at a time, to get past the damage. None for a table without row numbers."""
-    sql = f"SELECT rowid, * FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
+def _readable_rows(source: sqlite3.Connection, table: str) -> Iterator[Any]:
+    """One key at a time, to get past the damage."""
+    key = "item" if table in _KEYED_BY_ITEM else "rowid"
+    following = f"SELECT min({key}) FROM {table} NOT INDEXED WHERE {key} >= ?"
     wanted = last_read = 0
     while wanted - last_read < _LONGEST_GAP:
-        try:
-            found = source.execute(sql, (wanted,)).fetchone()
-        except sqlite3.DatabaseError:
-            wanted += 1
-            continue
-        if found is None:
-            return
-        last_read, *row = found
-        yield row
-        wanted = max(wanted, last_read) + 1
+        with suppress(sqlite3.DatabaseError):
+            [found] = source.execute(following, (wanted,)).fetchone()
+            if not isinstance(found, int):
+                return
+            yield from source.execute(f"SELECT * FROM {table} WHERE {key} = ?", (found,))
+            last_read = wanted = max(wanted, found)
+        wanted += 1
 
 
-def _stand_in_for_lost_items(new: sqlite3.Connection) -> int:
-    """Rows have no gaps, so a lost item becomes an empty one that counts as removed."""
-    last = "SELECT max(row) AS n FROM items UNION SELECT max(item) FROM tags"
-    [size] = new.execute(f"SELECT coalesce(max(n), 0) FROM ({last})").fetchone()
-    lost = set(range(1, size + 1)) - {row for (row,) in new.execute("SELECT row FROM items")}
-    for sql in (
-        "INSERT INTO items (row, id, fingerprint, numbered, title, columns, text) "
-        "VALUES (?1, char(31) || ?1, CAST(?1 AS BLOB), 0, '', '{}', '')",
-        "REPLACE INTO removed VALUES (?1, 'lost ' || ?1, CAST(?1 AS BLOB), '{}')",
-        "DELETE FROM queue WHERE item = ?",
-        "DELETE FROM questions WHERE item = ?",
-    ):
-        new.executemany(sql, [(row,) for row in lost])
-    return len(lost)
+def _indexed(damaged: sqlite3.Connection | None, table: str, column: str) -> dict[int, Any]:
+    """A column by row number, as far as its index gives it without the table's own pages."""
+    found: dict[int, Any] = {}
+    if damaged is None:
+        return found
+    for order in ("ASC", "DESC"):
+        with suppress(sqlite3.DatabaseError):
+            sql = f"SELECT rowid, {column} FROM {table} ORDER BY {column} {order}"
+            found.update(damaged.execute(sql))
+            break
+    return found
+
+
+def _gaps(new: sqlite3.Connection, table: str, mentions: str, indexed: Iterable[int]) -> set[int]:
+    """Items and labels are numbered without gaps, and no number may get a second meaning."""
+    present = {row for (row,) in new.execute(f"SELECT rowid FROM {table}")}
+    last = max([0, *present, *indexed, *(n or 0 for (n,) in new.execute(mentions))])
+    return set(range(1, last + 1)) - present
+
+
+def _stand_in_for_lost_items(
+    new: sqlite3.Connection, damaged: sqlite3.Connection | None
+) -> list[int]:
+    """Empty items with the lost ones' IDs and fingerprints, by which an import knows them again."""
+    ids, prints, batches = (_indexed(damaged, "items", x) for x in ("id", "fingerprint", "batch"))
+    lost = sorted(_gaps(new, "items", _MENTIONS_OF_ITEMS, ids))
+    insert = (
+        "INSERT OR IGNORE INTO items "
+        "(row, id, fingerprint, batch, numbered, title, columns, text, record_format) "
+        f"VALUES (?, ?, ?, ?, 0, '', '{{}}', '', '{LOST}')"
+    )
+    new.executemany(insert, ((n, ids.get(n), prints.get(n), batches.get(n)) for n in lost))
+    new.executemany(insert, ((n, f"lost {n}", str(n).encode(), None) for n in lost))
+    return lost
+
+
+def _stand_in_for_lost_labels(new: sqlite3.Connection, damaged: sqlite3.Connection | None) -> int:
+    """Returns how many of them have lost their name too."""
+    names = _indexed(damaged, "labels", "name")
+    lost = _gaps(new, "labels", _MENTIONS_OF_LABELS, names)
+    insert = (
+        "INSERT OR IGNORE INTO labels (id, name, withdrawn) "
+        "VALUES (?1, ?2, ?1 NOT IN (SELECT label FROM questions))"
+    )
+    new.executemany(insert, ((n, names.get(n)) for n in lost))
+    return new.executemany(insert, ((n, f"Lost label {n}") for n in lost)).rowcount
+
+
+def _match_removals(new: sqlite3.Connection, trust_items: bool) -> None:
+    """A removed item has given up its ID. Either table may be from before it left or returned."""
+    gave_up = "FROM items WHERE id = char(31) || row"
+    if trust_items:
+        new.execute(f"DELETE FROM removed WHERE item NOT IN (SELECT row {gave_up})")
+    new.execute(f"UPDATE items SET {WITHOUT_ID} WHERE row IN removed_rows")
+    new.execute(
+        "INSERT OR IGNORE INTO removed SELECT row, 'lost ' || row, fingerprint, "
+        f"json_object('state', json_array(NULL)) {gave_up}"
+    )
 
 
 def _drop_orphans(new: sqlite3.Connection) -> None:

@@ -269,10 +269,8 @@ CREATE TABLE dismissed (item INTEGER PRIMARY KEY REFERENCES items);
 
 HIDDEN_FROM = "(SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'hidden from')"
 """The first row of an unfinished import, or NULL."""
-HIDING = f"""
-CREATE TEMP VIEW items AS
-SELECT * FROM main.items WHERE likely(row < coalesce({HIDDEN_FROM}, 1 << 62))
-"""
+SHOWN = f"likely(row < coalesce({HIDDEN_FROM}, 1 << 62))"
+HIDING = f"CREATE TEMP VIEW items AS SELECT * FROM main.items WHERE {SHOWN}"
 """Run on each connection, so that `items` lacks an unfinished import. Write to `main.items`."""
 
 STEPS = [_FIRST, _SECOND]

@@ -97,7 +97,7 @@ class Store:
 
     def keep_safety_copy(self) -> None:
         """Bring the automatic copies of the database up to date, if that is due."""
-        safety_copies.refresh(self.db)
+        safety_copies.refresh(self.db, self.staging)
 
     def close(self) -> None:
         self.db.close()

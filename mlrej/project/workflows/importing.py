@@ -263,7 +263,7 @@ class Import:
         for row, other in same:
             if other[:_CONTENT_BYTES] == fingerprint[:_CONTENT_BYTES]:
                 return self._known(row, item)
-        if self._any_removed and self._bring_back(item, fingerprint):
+        if self._any_removed and self._bring_back(item, fingerprint, photo):
             return None
         if self._last_row and not photo and (from_sheet or same or not has_content(item)):
             if known := self._finder.certain(item):
@@ -355,13 +355,15 @@ class Import:
         if item.can_train:
             self._uses.update(set(numbers or ()))
 
-    def _bring_back(self, item: Item, fingerprint: bytes) -> bool:
+    def _bring_back(self, item: Item, fingerprint: bytes, photo: str | None) -> bool:
         """Whether the item is one that was removed. It then returns with its tags."""
         removals = self._store.removals
         for row in removals.with_fingerprint(fingerprint):
-            if not removals.rivals([row]) and self._items.can_return(
-                row, item, self._test and item.can_train
-            ):
+            if removals.rivals([row]):
+                continue
+            if self._items.is_lost(row) and not self._refill(row, item, photo):
+                continue
+            if self._items.can_return(row, item, self._test and item.can_train):
                 self._check_kind(item)
                 self._mend_pdf(row, item)
                 removals.reclaim_ids([row])
@@ -370,6 +372,10 @@ class Import:
                 self._report.labelled += item.labels is not None
                 return True
         return False
+
+    def _refill(self, row: int, item: Item, photo: str | None) -> bool:
+        numbers, automatic = self._encode(item.labels), self._encode(item.automatic)
+        return self._items.refill(row, new_row(item, "", b"", None, numbers, automatic, photo))
 
     def _take_known_with_labels(self) -> None:
         if self._known_with_labels:

@@ -12,14 +12,14 @@ TO_COMPARE = 10
 def prune(store: Store) -> None:
     """Remove the other models' files. Scores made elsewhere cannot be made again, and stay."""
     with store.writing():
-        models = store.models.history()
-        trained = [each for each in models if not each.source]
+        models = store.models.all()
+        trained = [each for each in store.models.history() if not each.source]
         kept = store.models.applied() | {each.id for each in models if each.source}
         kept.update([each.id for each in trained if not each.for_comparison][:LATEST])
         kept.update([each.id for each in trained if each.for_comparison][:TO_COMPARE])
         for entry in [each for each in store.history.all() if each.kind == "model"][:LATEST]:
             kept |= _models_in(store.history.change(entry)["model"])
-        store.models.mark_pruned({each.id for each in store.models.all()} - kept)
+        store.models.mark_pruned({each.id for each in models} - kept)
     store.models.sweep()
 
 
