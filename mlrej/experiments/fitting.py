@@ -88,7 +88,13 @@ def _from_matrix(
 
 def _reads_texts(scorer: Any) -> bool:
     steps = getattr(scorer, "steps", [])
-    return len(steps) > 1 and isinstance(steps[0][1], CountVectorizer | HashingVectorizer)
+    return len(steps) > 1 and _is_vectoriser(steps[0][1])
+
+
+def _is_vectoriser(step: Any) -> bool:
+    if parts := getattr(step, "transformer_list", None) or getattr(step, "steps", None):
+        return _is_vectoriser(parts[0][1])
+    return isinstance(step, CountVectorizer | HashingVectorizer)
 
 
 def _from_texts(

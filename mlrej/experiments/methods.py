@@ -38,6 +38,8 @@ def combinations(base: Settings, *choices: Any) -> dict[str, Method]:
         settings = replace(base, **dict(zip(METHOD_KINDS, methods, strict=True)))
         parts = (name or usual for name, usual in zip(names, _parts(settings), strict=True))
         found.append(Method(settings, Parts(*parts)))
+    if len(found) == 1:  # With nothing to tell it from, it goes by the parts that were chosen.
+        return {" + ".join(filter(None, names)) or found[0].parts.scorer: found[0]}
     return dict(zip(short_names([each.parts for each in found]), found, strict=True))
 
 

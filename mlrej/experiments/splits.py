@@ -1,6 +1,7 @@
 """How each run divides a collection."""
 
 import zlib
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from mlrej.experiments.datasets import Dataset
 from mlrej.method import check_option
 from mlrej.pipeline import MIN_ITEMS
 from mlrej.scores import Ints
+from mlrej.utils.own_code import running
 
 _TEST_SHARE = 0.3
 
@@ -66,9 +68,8 @@ class Design:
 
     def _pairs(self, data: Dataset, lots: np.random.Generator) -> Any:
         if self.splitter is not None:
-            if hasattr(self.splitter, "split"):
-                return self.splitter.split(np.zeros((len(data), 1)), data.Y.toarray())
-            return self.splitter(data.n_train, len(data))
+            with running("The splitter"):
+                return list(_own_pairs(self.splitter, data, lots))
         order = lots.permutation(len(data))
         if self.folds:
             folds = np.arange(len(data)) % self.folds
@@ -76,3 +77,18 @@ class Design:
         if self.test_share is None and data.n_train < len(data):
             return [np.split(np.arange(len(data)), [data.n_train])]
         return [np.split(order, [len(data) - round((self.test_share or _TEST_SHARE) * len(data))])]
+
+
+def _own_pairs(splitter: Any, data: Dataset, lots: np.random.Generator) -> Any:
+    if not hasattr(splitter, "split"):
+        return splitter(data.n_train, len(data))
+    if getattr(splitter, "random_state", 0) is None:
+        splitter = copy(splitter)
+        splitter.random_state = int(lots.integers(2**32))
+    # scikit-learn stratifies by classes, and refuses them as a matrix.
+    has_classes = (data.Y.sum(axis=1) == 1).all() and type(splitter).__module__.startswith(
+        "sklearn"
+    )
+    return splitter.split(
+        np.zeros((len(data), 1)), data.Y.indices if has_classes else data.Y.toarray()
+    )

@@ -95,7 +95,7 @@ class EstimatorScorer:
         with running(self._who, _ADVICE):
             try:
                 whole = [self._fitted_copy(X, targets)] if len(self.learned_) > 1 else []
-            except ValueError:  # How a classifier says that it takes one label at a time.
+            except (ValueError, NotImplementedError):  # It takes one label at a time.
                 whole = []
             self.fitted_ = whole or [self._fitted_copy(X, column) for column in targets.T]
 

@@ -11,14 +11,17 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from sklearn.datasets import dump_svmlight_file, make_multilabel_classification
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import f1_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from mlrej import MlrejError, RejectClassifier, Settings, load_xy, run_experiment
+from mlrej.experiments.datasets import Dataset
 from mlrej.experiments.fingerprints import fingerprint
+from mlrej.experiments.splits import Design
 from mlrej_ui.cli import cli
 from testkit import corpus
 
@@ -289,3 +292,19 @@ def test_a_damaged_run_is_done_again(tmp_path):
     next(tmp_path.glob("runs/*.npz")).write_bytes(b"PK")
     again = run_experiment((X, Y), folder=tmp_path, **QUICK)
     pd.testing.assert_frame_equal(again.curves, first.curves)
+
+
+def test_a_splitter_is_seeded_and_stratifies_classes():
+    data = Dataset.of((X, np.arange(len(X)) % 3))
+    design = Design(runs=2, splitter=StratifiedKFold(2, shuffle=True))
+    first, again = ([each.test.tolist() for each in design.splits("", data)] for _ in range(2))
+    assert first == again
+    assert first[0] != first[2]
+    assert np.ptp(data.Y[first[0]].sum(axis=0)) <= 1
+    with pytest.raises(MlrejError, match="The splitter failed"):
+        design.splits("", Dataset.of((X, Y)))
+
+
+def test_a_lone_committee_is_fitted_by_label_and_named_by_itself():
+    committee = VotingClassifier([("ridge", RidgeClassifier())])
+    assert run_experiment((X, Y), scorers=committee, jobs=1).methods == ["VotingClassifier"]
