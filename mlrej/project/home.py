@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 from contextlib import AbstractContextManager, suppress
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple, get_args
 
+from mlrej.collection import Item
 from mlrej.errors import ProjectError, explain
 from mlrej.project import backup, recovery
 from mlrej.project.jobs import Name
@@ -19,7 +21,7 @@ from mlrej.utils import temporary_files
 from mlrej.utils.atomic import patiently
 from mlrej.utils.folders import home_path
 from mlrej.utils.progress import Progress, silent
-from mlrej.vocabulary import fold
+from mlrej.vocabulary import description, fold
 
 _ID = re.compile("[a-z0-9][a-z0-9-]*")
 _RESERVE_BYTES = 2**20
@@ -148,14 +150,16 @@ class Home:
         project.deleted = False
 
     def erase(self, project: Project) -> None:
-        """Remove a deleted project's files, and its items' vectors in the embedding cache."""
+        """Remove a deleted project's files, and its vectors in the embedding cache."""
         from mlrej.features.encoders import encoder
 
         if not project.deleted:
             raise ProjectError("Delete the project before erasing it.")
         if any(project.job(name).state().status == "running" for name in get_args(Name)):
             raise ProjectError("This project is still busy. Try again when that has finished.")
-        encoder.forget(item for _, item in project.items.stream(with_removed=True))
+        items = (item for _, item in project.items.stream(with_removed=True))
+        labels = (Item("", text=description(label)) for label in project.labels.all())
+        encoder.forget(chain(items, labels))
 
         def move_away(staging: Path) -> None:
             project.close()

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlrej import presets
 from mlrej.collection import Item
-from mlrej.errors import ProjectError
+from mlrej.errors import InputError, ProjectError
 from mlrej.evaluation.trial import Trial
 from mlrej.experiments.datasets import Dataset
 from mlrej.experiments.fingerprints import fingerprint
@@ -83,7 +83,7 @@ def repeated(store: Store, contenders: Mapping[str, Contender], runs: int) -> Re
             for name, each in contenders.items()
             for run, trial in enumerate(_load(folder, folder.changed_at(), _key(each), runs), 1)
         }
-    except FileNotFoundError:
+    except (FileNotFoundError, InputError):  # A damaged run is made again, like a missing one.
         return None
     return Results(
         trials, {name: comparing.parts(store, each) for name, each in contenders.items()}

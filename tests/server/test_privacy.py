@@ -204,7 +204,8 @@ def test_erasing_a_project_erases_its_vectors_and_no_others(home, project, tmp_p
         return {encoder._key(content): mark * 100 for content in contents}
 
     kept, remembered = vectors(other, b"kept"), tmp_path / "embeddings" / f"{'a' * 32}-128.sqlite"
-    cache.EmbeddingCache(remembered).put(vectors(project, b"secret") | kept)
+    label = {encoder._key(b"birds"): b"secret"}
+    cache.EmbeddingCache(remembered).put(vectors(project, b"secret") | label | kept)
     home.delete(project)
     home.erase(project)
     assert b"secret" not in remembered.read_bytes()
