@@ -182,18 +182,19 @@ class Pipeline:
 
         learning = span(progress, 0.1, 0.8)
         scores = self.scorer_.fit_out_of_fold(seen, Y[usable], folds[usable], learning)
-        if blank.any():
-            unseen = self.scorer_.scores(_rows(views, np.flatnonzero(blank)))
-            scores = in_item_order([scores, unseen], [usable, np.flatnonzero(blank)])
-
         progress("Learning how far to trust the scores", 0.8)
-        scores = self.calibrator_.fit_out_of_fold(scores, Y, folds)
+        scores = self.calibrator_.fit_out_of_fold(scores, Y[usable], folds[usable])
+        scores = replace(scores, evidence=None)
         self.familiarity_ = Familiarity()
         unfamiliar = np.zeros(len(blank), bool)
         unfamiliar[usable] = self.familiarity_.fit_out_of_fold(
-            seen, scores[usable], Y[usable], folds[usable]
+            seen, scores, Y[usable], folds[usable]
         )
-        return replace(scores, evidence=None, blank=blank, unfamiliar=unfamiliar), folds
+        if blank.any():
+            unseen = self.scorer_.scores(_rows(views, np.flatnonzero(blank)))
+            parts = [scores, self.calibrator_.calibrate(unseen)]
+            scores = in_item_order(parts, [usable, np.flatnonzero(blank)])
+        return replace(scores, blank=blank, unfamiliar=unfamiliar), folds
 
     def _blank(self, views: Views) -> Mask:
         X = views[0]

@@ -108,7 +108,7 @@ class ContextCalibrator:
         self.network_ = Network(_WIDE if self._n_learned else Network.hidden, seed=self.seed).fit(
             signals,
             scores.labels[used].ravel(),
-            scores[used].hits(Y[used]).ravel(),
+            bare[used].hits(Y[used]).ravel(),
             folds[used].repeat(k),
             self._n_learned or scores.n_labels,
             _LONGER if self._n_learned else 1,
@@ -117,7 +117,7 @@ class ContextCalibrator:
         found = np.empty(scores.labels.shape, np.float32)
         for fold, context in contexts.items():
             own = np.flatnonzero(folds == fold)
-            found[own] = self._log_odds(scores[own], context, slice(fold, fold + 1))
+            found[own] = self._log_odds(scores, own, context, slice(fold, fold + 1))
             # A label's name can put it on a shortlist though only this fold has it. A new
             # item's unseen labels cannot be suggested at all, so this one must not count.
             unknown = context.log_examples_[scores.labels[own]] == 0
@@ -130,14 +130,14 @@ class ContextCalibrator:
         return self.unlisted_.fit_out_of_fold(self._sorted(scores, found), Y, folds)
 
     def calibrate(self, scores: Scores) -> Scores:
-        calibrated = self._sorted(scores, self._log_odds(scores, self.context_, slice(None)))
-        return with_unlisted(calibrated, self.unlisted_)
+        found = self._log_odds(scores, np.arange(len(scores)), self.context_, slice(None))
+        return with_unlisted(self._sorted(scores, found), self.unlisted_)
 
-    def _log_odds(self, scores: Scores, context: Context, networks: slice) -> Floats:
-        found = np.empty(scores.labels.shape, np.float32)
+    def _log_odds(self, scores: Scores, rows: Ints, context: Context, networks: slice) -> Floats:
+        found = np.empty((len(rows), scores.labels.shape[1]), np.float32)
         step = _CHUNK // scores.labels.shape[1] + 1
-        for start in range(0, len(scores), step):
-            part = scores[start : start + step]
+        for start in range(0, len(rows), step):
+            part = scores[rows[start : start + step]]
             flat = self.network_.log_odds(context.signals(part), part.labels.ravel(), networks)
             found[start : start + step] = flat.reshape(part.labels.shape)
         return found

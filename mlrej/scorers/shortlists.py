@@ -12,6 +12,7 @@ _PER_CANDIDATE = ("labels", "values", "probabilities", "evidence", "redundant")
 _MOST_RIVALS = 50
 _ROWS_AT_ONCE = 50_000
 _AFFORDABLE_PAIRS = 800_000
+_MANY_ITEMS = 200_000
 
 
 def shortlist_length(Y: LabelMatrix) -> int:
@@ -81,3 +82,10 @@ def with_evidence(scores: Scores, signals: list[Floats]) -> Scores:
 
 def evidence_of(scores: Scores) -> list[Floats]:
     return [] if scores.evidence is None else list(scores.evidence.transpose(2, 0, 1))
+
+
+def compact(scores: Scores, n_items: int) -> Scores:
+    """Held-out evidence takes most of a large training's memory, and three digits of it suffice."""
+    if n_items <= _MANY_ITEMS or scores.evidence is None:
+        return scores
+    return replace(scores, evidence=scores.evidence.astype(np.float16))

@@ -10,7 +10,7 @@ from mlrej.scorers.ensemble.encoder_scorer import EncoderScorer
 from mlrej.scorers.linear.svm import ContrastSVM, LinearSVM, fit_with_names
 from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import blended, with_evidence
+from mlrej.scorers.shortlists import blended, compact, with_evidence
 from mlrej.scores import Ints, LabelMatrix, Scores, Views
 from mlrej.utils.progress import Progress, silent, span
 from mlrej.utils.threads import in_threads
@@ -74,7 +74,8 @@ class Ensemble:
 
         def add_evidence(start: int) -> Scores:
             rows = slice(start, start + _CHUNK)
-            return self._with_evidence(scores[rows], X[rows], (folds[rows], folds))
+            part = self._with_evidence(scores[rows], X[rows], (folds[rows], folds))
+            return compact(part, len(folds))
 
         return Scores.concatenate(in_threads(add_evidence, range(0, len(folds), _CHUNK)))
 

@@ -13,7 +13,7 @@ from mlrej.scorers.headings.usage import Usage
 from mlrej.scorers.kernel.dense import in_item_order
 from mlrej.scorers.matches import best_matches, strongest
 from mlrej.scorers.products import Rows, product_at
-from mlrej.scorers.shortlists import evidence_of, stacked
+from mlrej.scorers.shortlists import compact, evidence_of, stacked
 from mlrej.scores import NEVER, Floats, Ints, LabelMatrix, Scores, Views
 from mlrej.utils.progress import Progress, silent, span
 
@@ -79,7 +79,8 @@ class HeadingScorer:
                 usage = Usage().fit(parts, [each[others] for each in fields], Y[others], 1)
                 for rows in pieces:
                     own = _Opinions(*(each[rows] for each in opinions))
-                    yield self._combine([view[rows] for view in views], own, usage)
+                    part = self._combine([view[rows] for view in views], own, usage)
+                    yield compact(part, len(folds))
 
         found = in_item_order(held_out(), [rows for each in by_fold.values() for rows in each])
         # Counts must be on the scale that the calibrator learns them on.
