@@ -1,6 +1,6 @@
 """The main journey in Firefox: python -m benchmarks.firefox [FOLDER_FOR_SCREENSHOTS]
 
-It needs `pip install selenium`, with Firefox and geckodriver on the PATH.
+It needs Firefox and geckodriver on the PATH.
 """
 
 import csv

@@ -13,6 +13,7 @@ from mlrej.reject.modes import ModeCurves
 from mlrej.scores import Floats
 from mlrej.trade_off import TradeOff
 from mlrej_ui import slider
+from mlrej_ui.wording import WAYS
 
 BLUE, GREEN, GREY, ORANGE, PURPLE = "#2f74d0", "#21915a", "#8b8f98", "#d97a00", "#9a5fd0"
 Spec = dict[str, Any]
@@ -42,7 +43,7 @@ def trade_off(view: TradeOff, curve: Curve, limits: Band | None, measured: Curve
 def by_hours(hours: Floats, modes: ModeCurves) -> Spec:
     colours = {"tagging": BLUE, "browsing": ORANGE, "hybrid": GREEN}
     lines = {
-        mode.capitalize(): (colours[mode], np.interp(hours, modes.hours, f))
+        WAYS[mode]: (colours[mode], np.interp(hours, modes.hours, f))
         for mode, f in modes.finished_f.items()
     }
     x = alt.X("x:Q", title="Working hours").scale(nice=False).axis(tickCount=10)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from mlrej.collection import Status
+    from mlrej.reject.plans import Mode
     from mlrej.reject.time_model import TimeModel
     from mlrej.trade_off import Claim
 
@@ -28,6 +29,12 @@ PARTS: dict[Status, str] = {
     "automatic": "automatic",
 }
 """The parts of a bar that divides some items, from left to right."""
+WAYS: dict[Mode, str] = {
+    "tagging": "Whole items",
+    "browsing": "Yes-or-no questions",
+    "hybrid": "Items and questions",
+}
+"""The review modes, as the Tag page names its kinds of work."""
 
 
 def duration(seconds: float) -> str:

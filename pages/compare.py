@@ -4,7 +4,9 @@ from mlrej.project import comparing
 from mlrej_ui.views import common, compare, compare_scorers, compare_statistics
 
 project = common.start_page(
-    "Compare", "Overlay scorers, threshold rules and reliability measures, without retraining."
+    "Compare",
+    "For researchers: overlay scorers, threshold rules and reliability measures. They are judged "
+    "by rank alone, so the figures can differ from those on Trade-off.",
 )
 if not project.items.counts().items:
     common.first("Add items first. IDs and labels are enough.", "Go to Collection", "collection")

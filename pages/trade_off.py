@@ -65,5 +65,5 @@ curve.vega_lite_chart(spec=dict(view.kept(chart)), key=f"chart {by_hours}")
 if batch and not by_hours:
     with side:
         cut_items.show(project, view)
-trade_off_figures.explanation(view, notes)
+trade_off_figures.explanation(view, notes, has_band=not by_hours)
 cut_details.show(project, view, r_max)

@@ -119,8 +119,8 @@ def pictures(browser, page, url):
     save(still(page), "gallery")
     visit(page, "Trade-off")
     page.get_by_text("Compare ways of reviewing").click()
-    page.get_by_text("Browsing: answer").click()
-    click(page, "of browsing review")
+    page.get_by_text("Answer yes-or-no questions").click()
+    click(page, "of review")
     page.get_by_text("Which of these").wait_for()
     save(still(page), "browse")
 

@@ -14,7 +14,8 @@ ENOUGH_TAGS = 20
 ENOUGH_SCREENS = 5
 _IDLE = 8
 """A step that takes this many times the usual pace held a break."""
-_LONGEST = 3600
+_SHORTEST, _LONGEST = 0.5, 3600
+"""Seconds. Nobody has looked at an item that was confirmed sooner."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class TimeModel:
 
 def _pace(timed: Floats, assumed: list[float], enough: int) -> list[float]:
     """Fit seconds (column 0) to two counts. The assumed ratio settles what the data leaves open."""
-    timed = timed[(timed[:, 0] > 0) & (timed[:, 0] < _LONGEST) & timed[:, 1:].any(axis=1)]
+    seconds = timed[:, 0]
+    timed = timed[(seconds >= _SHORTEST) & (seconds < _LONGEST) & timed[:, 1:].any(axis=1)]
     if len(timed) < enough:
         return []
     parts = timed[:, 1:] * assumed

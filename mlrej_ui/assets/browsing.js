@@ -198,7 +198,8 @@ export class Browsing {
       "aria-label": `Open ${nameOf(tile)}`,
       tabindex: -1,
     });
-    const label = h("label", {}, this.#boxes[position], glance(tile, this.pictures.get(tile)));
+    const title = `${tile.title} ${tile.text}`.trim();
+    const label = h("label", { title }, this.#boxes[position], glance(tile, this.pictures.get(tile)));
     return h("div", { class: "cell", "data-tile": tile.row }, label, open);
   }
 

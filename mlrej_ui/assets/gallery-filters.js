@@ -32,7 +32,8 @@ export class Filters {
     /** @type {HTMLInputElement} */
     this.phraseBox = h("input", {
       type: "search",
-      placeholder: "Describe a photo, such as “boats at dusk”",
+      class: "phrase",
+      placeholder: "Describe a photo: “boats at dusk”",
       "aria-label": "Find photos by an English phrase",
       enterkeyhint: "search",
       onchange: () => this.#findPhrase(),

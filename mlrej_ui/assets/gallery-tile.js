@@ -16,7 +16,7 @@ export function labelChips({ labels, status }) {
 export function statusLine({ status, reliability, probability, flag }) {
   const parts = [STATUSES[status]];
   if (typeof probability === "number") parts.push(`probability ${percent(probability)}`);
-  else if (typeof reliability === "number") parts.push(`reliability ${percent(reliability)}`);
+  else if (typeof reliability === "number") parts.push(`surer than ${percent(reliability)}`);
   const note = `⚑ ${flag || "Flagged"}`;
   return h(
     "span",

@@ -241,7 +241,8 @@ export class Gallery {
     this.filters.show(found);
     if (found.token) {
       this.grid.show(found, keepPlace);
-      setText(this.total, count(found.total, "item"));
+      const isRanked = ["phrase", "likeness"].includes(this.filters.query.order ?? "");
+      setText(this.total, count(found.total, "item") + (isRanked ? ", closest first" : ""));
     }
     if (found.ready < 1) this.#prepare(found.ready);
   }

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import escape
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -25,6 +25,8 @@ from mlrej_ui import components, session
 
 Tone = Literal["info", "success", "warning", "error"]
 _DOUBLE_CLICK_SECONDS = 0.7
+KEPT: dict[str, Any] = {"persist_state": "session"}
+"""Makes a widget keep its value while other pages are shown."""
 STEPS: dict[Step, tuple[str, str]] = {
     "collection": ("collection", "add items"),
     "first_batch": ("train", "label a few items to learn from"),

@@ -22,9 +22,10 @@ from mlrej.thresholds import RULES
 from mlrej.utils.registry import Registry
 from mlrej_ui import slider
 from mlrej_ui.views import common, compare_charts, compare_downloads
+from mlrej_ui.views.common import KEPT
 
 MOST_CURVES = 10
-_OWN = "preset's own"
+_OWN = "as trained"
 _COLUMNS = {
     "f": "F automatic",
     "f_lower": "at least",
@@ -41,8 +42,6 @@ _COLUMNS = {
 }
 _COUNTS = ("reviewed", "labels_left_out")
 _REACHES = [0.1, 0.2, 0.3, 0.5, 0.75, 0.99]
-KEPT: dict[str, Any] = {"persist_state": "session"}
-"""Makes a widget keep its value while other pages are shown."""
 Comparisons = dict[str, Comparison]
 
 

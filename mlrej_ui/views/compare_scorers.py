@@ -11,7 +11,7 @@ from mlrej.scorers import SCORERS
 from mlrej.settings import Preset, Settings
 from mlrej_ui import session
 from mlrej_ui.views import common
-from mlrej_ui.views.compare import KEPT
+from mlrej_ui.views.common import KEPT
 from mlrej_ui.views.compare_statistics import REPEAT
 
 _UPLOAD = "own scores"
@@ -50,7 +50,7 @@ def train_another(project: Project) -> None:
         scorer = st.selectbox(
             "Scorer",
             ["", *SCORERS.installed(), *SCORERS],
-            format_func=lambda name: name or "preset's own",
+            format_func=lambda name: name or "As the preset chooses",
             key="scorer to compare",
             **KEPT,
         )

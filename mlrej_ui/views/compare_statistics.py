@@ -11,7 +11,8 @@ from mlrej.experiments.tables import Table, as_csv
 from mlrej.project import Project, repeating
 from mlrej.project.comparing import Contender
 from mlrej_ui.views import common, compare_downloads
-from mlrej_ui.views.compare import KEPT, Style
+from mlrej_ui.views.common import KEPT
+from mlrej_ui.views.compare import Style
 
 REPEAT = "repeat_runs"
 _MOST_RUNS = 50

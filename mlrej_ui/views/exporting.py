@@ -5,15 +5,16 @@ from html import escape
 from urllib.parse import quote
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlrej.formats import WRITERS
-from mlrej.project import Batch, Project, backup
-from mlrej.project.workflows import team
+from mlrej.project import Project, backup
+from mlrej.project.workflows import cutting, team
 from mlrej.project.workflows.account import Account
 from mlrej.project.workflows.finding import Query, find
 from mlrej.project.workflows.results import usual_format
 from mlrej.utils.words import count
-from mlrej_ui import components
+from mlrej_ui import components, session
 from mlrej_ui.views import auditing, marc_coding, outcome
 from mlrej_ui.views.common import choose_batch, follow, go_button, notice
 
@@ -48,18 +49,11 @@ def ending(project: Project, found: list[Account]) -> None:
 def standing(project: Project, found: list[Account]) -> None:
     """What an export made now would lack."""
     cut = [each for each in found if each.batch.cut]
-    waiting = sum(each.items.waiting for each in found)
-    questions = sum(each.questions.waiting for each in found)
     unfinished = [each for each in cut if each.statuses["unlabelled"]]
     unlabelled = sum(each.statuses["unlabelled"] for each in unfinished)
     uncut = sum(each.statuses["unlabelled"] for each in found) - unlabelled
-    if waiting or questions:
-        left = [count(n, noun) for n, noun in ((waiting, "item"), (questions, "question")) if n]
-        text = (
-            f"Still waiting for review: {' and '.join(left)}. "
-            "The export marks what waits, and gives it no labels."
-        )
-        _warn(text, "Go on tagging", "tag")
+    if waiting := [each for each in cut if each.items.waiting or each.questions.waiting]:
+        _offer_to_stop(project, waiting)
     if disputed := team.unsettled(project):
         notice(
             f"People disagree on {count(disputed, 'item')}. Until that is settled on the Team "
@@ -71,13 +65,18 @@ def standing(project: Project, found: list[Account]) -> None:
             f"No trade-off has been chosen yet for {count(uncut, 'item')}, "
             "which the export marks as unlabelled."
         )
-        _warn(text, "Choose the trade-off", "trade_off")
+        with _warning(text):
+            go_button("Choose the trade-off", "trade_off", primary=False)
     if unlabelled:
         text = (
             f"Left unlabelled, and marked so in the export: {count(unlabelled, 'item')} that mlrej "
             "is too unsure of and the review has no room for."
         )
-        _warn(text, "Review more items", "trade_off", unfinished[-1].batch)
+        with _warning(text):
+            if st.button("Review them too"):
+                session.pick_batch(unfinished[-1].batch)
+                st.session_state["leave none unlabelled"] = True
+                session.go("trade_off")
     if any(each.batch.test for each in cut):
         notice(
             "The test part is exported as the model and you labelled it. To export the labels of "
@@ -85,10 +84,31 @@ def standing(project: Project, found: list[Account]) -> None:
         )
 
 
-def _warn(text: str, way_out: str, page: str, batch: Batch | None = None) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+def _offer_to_stop(project: Project, waiting: list[Account]) -> None:
+    items = sum(each.statuses["review"] for each in waiting)
+    left = sum(cutting.left_unlabelled_by_stopping(project, each.batch) for each in waiting)
+    result = "they get the labels that mlrej suggests, with your answers so far"
+    if left:
+        result = f"mlrej labels what it is sure enough of, and leaves {left:,} unlabelled"
+    text = (
+        f"Still waiting for review: {count(items, 'item')}. The export marks what waits, and gives "
+        f"it no labels. If you end the review now, {result}. Trade-off can start it again."
+    )
+    with _warning(text):
+        go_button("Go on tagging", "tag", primary=False)
+        if st.button("End the review now"):
+            with st.spinner("Accepting the automatic labels…"):
+                for each in waiting:
+                    cutting.stop_review(project, each.batch)
+            st.rerun()
+
+
+def _warning(text: str) -> DeltaGenerator:
+    """A row with the warning, and room for its buttons."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
         notice(text, "warning")
-        go_button(way_out, page, False, batch)
+    return row
 
 
 def controls(project: Project) -> None:

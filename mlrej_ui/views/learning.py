@@ -31,8 +31,8 @@ def aside(project: Project) -> None:
 def _first_batch(project: Project) -> None:
     guessed, state = project.guesses.read(), project.job("follow").state()
     if not project.queue.count().waiting:
-        return
-    if following.is_on() and guessed.from_names is None and state.status != "failed":
+        _say(_would_give(guessed.f_now))
+    elif following.is_on() and guessed.from_names is None and state.status != "failed":
         fetching = state.status == "running" and state.message.startswith("Downloading")
         step = (
             f"Downloading a model: {state.done:.0%}." if fetching else "Getting suggestions ready."
@@ -58,9 +58,9 @@ def _outlook(project: Project) -> None:
         return
     if at_end is not None and at_end - now < CLEAR_GAIN:
         _say(f"You have done enough: the rest would add next to nothing.{_would_give(now)}")
-        go_button("Review less", "trade_off", primary=False)
     else:
         _say(_would_give(now) + ("" if at_end is None else f" Finishing gives {at_end:.2f}."))
+    go_button("Stop here…", "export", primary=False)
 
 
 def _retrain(project: Project, newest: ModelInfo) -> None:
@@ -86,4 +86,5 @@ def _teaching(project: Project) -> bool:
 
 
 def _say(text: str) -> None:
-    st.caption(text.strip(), width="stretch", text_alignment="right")
+    if text:
+        st.caption(text.strip(), width="stretch", text_alignment="right")

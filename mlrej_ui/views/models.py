@@ -10,29 +10,36 @@ from mlrej.utils.words import count
 from mlrej_ui import charts
 from mlrej_ui.views.common import next_button, notice
 
+_ROUGH_BELOW = 50
 
-def describe(model: ModelInfo) -> str:
+
+def describe(project: Project, model: ModelInfo) -> str:
     when = datetime.fromtimestamp(model.at).strftime("%d %b %Y, %H:%M")
     items, settings = count(model.items, "item"), model.settings
     how = f"learned from {items}"
+    if answers := project.questions.answered_by(project.models.last_said(model)[0]):
+        how += f" and {count(answers, 'yes-or-no answer')}"
     if model.source:
         how = f"has the scores of {model.source}, judged on {items}"
     elif settings.preset != "fast":
         how += f" with the preset “{settings.preset}”"
     measure = "F" if settings.objective == "micro" else "macro-F"
+    figure = f"{model.f:.3f}"
+    if model.items < _ROUGH_BELOW:
+        figure = f"roughly {model.f:.1f}. That rests on too few items to tell two models apart"
     return (
         f"Model {model.id} {how} ({when}). With no review, its estimated quality "
-        f"({measure}, where 1 is perfect) is {model.f:.3f}."
+        f"({measure}, where 1 is perfect) is {figure}."
     )
 
 
 def newest(project: Project) -> None:
     model = project.models.newest()
     if model == project.models.in_use:
-        notice(describe(model), "success")
+        notice(describe(project, model), "success")
         next_button(next_step(project))
         return
-    notice(f"{describe(model)}\nIt is not in use: nothing changes until you say so.")
+    notice(f"{describe(project, model)}\nIt is not in use: nothing changes until you say so.")
     _offer(project, model, "Use the new model", primary=True)
 
 
@@ -41,9 +48,10 @@ def earlier(project: Project) -> None:
     if len(history) < 2:
         return
     with st.expander("Model history"):
-        st.text(
-            "\n".join(describe(each) + (" In use." if each == in_use else "") for each in history)
-        )
+        lines = [
+            describe(project, each) + (" In use." if each == in_use else "") for each in history
+        ]
+        st.text("\n".join(lines))
         shown = in_use, project.models.newest()
         others = {each.id: each for each in history if each not in shown}
         chosen = st.selectbox(

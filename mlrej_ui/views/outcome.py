@@ -28,10 +28,12 @@ def show(project: Project, work: Account) -> None:
     if statuses["review"]:
         left = sum(seconds_left(project, batch))
         effort.append(
-            f"{statuses['review']:,} to go" + (f", {wording.about(left)}" if left else "")
+            f"{count(statuses['review'], 'item')} to go"
+            + (f", {wording.about(left)}" if left else "")
         )
     checked = "; ".join(effort) or "none waiting"
-    figures = _figure(f"{statuses['automatic']:,}", "done for you", right, "automatic")
+    done = "done with your answers" if work.questions.done else "done for you"
+    figures = _figure(f"{statuses['automatic']:,}", done, right, "automatic")
     figures += _figure(f"{by_people:,}", "checked by hand", checked, "tagged")
     if not work.questions.waiting:
         number, unit = wording.rough_time(seconds_saved(project, batch))

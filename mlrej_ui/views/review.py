@@ -12,7 +12,7 @@ from mlrej_ui.views.common import STEPS, heading_row
 _STEPS = {
     "collection": ("This project has no items yet.", "Add items"),
     "train": ("Next, a model learns from the labelled items.", "Go to Train"),
-    "first_batch": ("There is too little to learn from yet.", "Go to Train"),
+    "first_batch": ("The Train page says whether that is enough to learn from.", "Go to Train"),
     "trade_off": ("Choose how much a person should review.", "Go to Trade-off"),
     "audit": ("An audit measures how good the automatic labels are.", "Go to Audit"),
     "audit_results": ("The audit's sample is complete.", "See the audit results"),

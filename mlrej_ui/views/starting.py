@@ -12,7 +12,7 @@ from mlrej.vocabulary import Label
 from mlrej_ui import components, session
 from mlrej_ui.review.cards import tiles
 from mlrej_ui.views import training
-from mlrej_ui.views.common import go_button, notice, reporting_errors
+from mlrej_ui.views.common import KEPT, go_button, notice, reporting_errors
 
 _DOWNLOADS = {"text": "a language model (90 MB)", "image": "two picture models (900 MB)"}
 _SNIPPET = 110
@@ -67,22 +67,22 @@ def _name_groups(project: Project, groups: list[tuple[float, list[int], list[str
         f"The collection falls into about {count(len(groups), 'group')}. Name those that you "
         "want as labels, and leave the others empty. You can add and change labels later."
     )
-    with st.form("groups", border=False, enter_to_submit=False):
-        names = []
-        for number, (share, rows, words) in enumerate(groups, 1):
-            with st.container(border=True):
-                examples, name = st.columns([3, 1], vertical_alignment="center")
-                with examples:
-                    _show_group(project, share, rows, words)
-                names.append(name.text_input(f"Name for group {number}").strip())
-        if st.form_submit_button("Add these labels", type="primary"):
-            if any(names):
-                with reporting_errors():
-                    labels = [Label(name) for name in dict.fromkeys(names) if name]
-                    project.labels.add(labels, "the groups", session.viewer().person)
-                    st.rerun()
-            else:
-                notice("Give at least one group a name.", "error")
+    names = []
+    for number, (share, rows, words) in enumerate(groups, 1):
+        with st.container(border=True):
+            examples, box = st.columns([3, 1], vertical_alignment="center")
+            with examples:
+                _show_group(project, share, rows, words)
+            key = f"group {project.id} {number}"
+            names.append(box.text_input(f"Name for group {number}", key=key, **KEPT).strip())
+    if st.button("Add these labels", type="primary"):
+        if any(names):
+            with reporting_errors():
+                labels = [Label(name) for name in dict.fromkeys(names) if name]
+                project.labels.add(labels, "the groups", session.viewer().person)
+                st.rerun()
+        else:
+            notice("Give at least one group a name.", "error")
     go_button("List the labels myself", "labels", primary=False)
 
 

@@ -14,7 +14,7 @@ from mlrej.evaluation.bounds import Band
 from mlrej.evaluation.curves import Curve
 from mlrej.evaluation.learning import FIRST_BATCH
 from mlrej.project import Batch, Cut, ModelInfo, Project
-from mlrej.project.workflows.account import account, next_step, seconds_left, uncut_batches
+from mlrej.project.workflows.account import Account, account, next_step, seconds_left, uncut_batches
 from mlrej.project.workflows.cutting import preview
 from mlrej.project.workflows.scored_batch import ScoredBatch, as_seen_by
 from mlrej.reject.cut import RATE_STEPS, RATES
@@ -36,9 +36,9 @@ _OBJECTIVES: dict[Objective, str] = {
 }
 _ACCEPT = "Accept the automatic labels"
 _MODES: dict[Mode, str] = {
-    "tagging": "Tagging: label whole items",
-    "browsing": "Browsing: answer yes or no, one label at a time",
-    "hybrid": "Hybrid: whichever gains most for each item",
+    "tagging": "Tag whole items",
+    "browsing": "Answer yes-or-no questions (browsing)",
+    "hybrid": "Both, whichever gains most for each item (hybrid)",
 }
 
 
@@ -165,6 +165,8 @@ def slider_key(project: Project, batch: Batch | None, view: View) -> str:
         rate = float(RATES[step])
     key = f"rate-{batch.id}-{view.model.id}-{project.batches.cut_id(batch.id)}"
     slider.position(key, rate)
+    if st.session_state.pop("leave none unlabelled", False):
+        slider.move(key, int(view.division.unlabelled.argmin()))
     return key
 
 
@@ -202,26 +204,39 @@ def send(
         label = _ACCEPT
     elif cut.mode != "tagging":
         seconds = view.trade_off.plan(cut.mode, hours=cut.hours, times=view.times).seconds
-        label = f"Start {duration(seconds)} of {cut.mode} review" if seconds else _ACCEPT
+        label = f"Start {duration(seconds)} of review" if seconds else _ACCEPT
+    work = account(project, batch) if batch.cut else None
+    if work and _is_as_sent(work, cut, left):
+        label = "Go on tagging" if left else "Go to Export"
     with heading_row(), st.container(horizontal_alignment="right"):
         if st.button(label, type="primary", key="send"):
             with st.spinner("Filling the review queue…"):
                 project.send_to_review(batch, cut)
             following = next_step(project)
             session.go(following if following in ("tag", "audit") else "export")
-    if batch.cut:
-        _under_way(project, batch, batch.cut, cut, notes)
+    if work:
+        _under_way(project, work, cut, notes)
 
 
-def _under_way(project: Project, batch: Batch, now: Cut, cut: Cut, notes: DeltaGenerator) -> None:
-    work = account(project, batch)
-    left = sum(seconds_left(project, batch))
+def _has_same_terms(batch: Batch, cut: Cut) -> bool:
+    terms = ("model", "objective", "mode", "min_quality")
+    return all(getattr(cut, name) == getattr(batch.cut, name) for name in terms)
+
+
+def _is_as_sent(work: Account, cut: Cut, to_review: int) -> bool:
+    """Whether sending this would queue the items that wait already. Questions are planned anew."""
+    same_items = to_review == work.items.waiting and not work.questions.waiting
+    is_planned_anew = cut.mode != "tagging" and to_review > 0
+    return same_items and not is_planned_anew and _has_same_terms(work.batch, cut)
+
+
+def _under_way(project: Project, work: Account, cut: Cut, notes: DeltaGenerator) -> None:
+    left = sum(seconds_left(project, work.batch))
     state = f"Now: {wording.division(work.statuses)}"
-    notes.caption(f"{state}; {duration(left)} of {now.mode} left. Sending again keeps every tag.")
-    same = ("model", "objective", "mode", "min_quality")
-    if any(getattr(cut, name) != getattr(now, name) for name in same):
+    notes.caption(f"{state}; {duration(left)} of review left. Sending again keeps every tag.")
+    if not _has_same_terms(work.batch, cut):
         with notes:
-            notice(f"If you send this: {preview(project, batch, cut).summary}", "warning")
+            notice(f"If you send this: {preview(project, work.batch, cut).summary}", "warning")
 
 
 def _model_of(project: Project, batch: Batch, own: ModelInfo, in_use: ModelInfo) -> ModelInfo:

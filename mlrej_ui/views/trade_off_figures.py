@@ -12,12 +12,6 @@ from mlrej_ui.slider import Figure, Part, Summary
 from mlrej_ui.views.common import notice
 from mlrej_ui.views.trade_off import View
 
-_HOW = {
-    "tagging": "labelling whole items, one at a time",
-    "browsing": "answering yes or no, a screenful at a time",
-    "hybrid": "tagging some items, and answering yes or no for others",
-}
-
 
 def by_share(view: View) -> tuple[list[Figure], Summary]:
     tiles = [
@@ -127,25 +121,31 @@ def _quality(view: View, label: str, name: str, always: bool = False) -> Figure:
 def by_hours(view: View) -> tuple[list[Figure], Summary]:
     hours, curves = view.seconds / 3600, view.modes
     best = [curves.recommended(each) for each in hours]
+    finished = {mode: np.interp(hours, curves.hours, f) for mode, f in curves.finished_f.items()}
     spent = [wording.rough_time(each) for each in view.seconds]
     benefit = [
         Figure(
             [f"{unit} of your time" for _, unit in spent],
             [number for number, _ in spent],
-            wording.at_pace(view.times),
+            f"tagging everything would take {wording.about(view.seconds[-1])}",
             "review",
         ),
-        Figure("uses it best", [each.capitalize() for each in best], [_HOW[each] for each in best]),
+        Figure(
+            "quality when you finish",
+            [f"{finished[mode][step]:.2f}" for step, mode in enumerate(best)],
+            f"1 is perfect; with no more review it is {finished['tagging'][0]:.2f}",
+            "automatic",
+        ),
     ]
     tiles = [
         Figure(
-            f"Finished F, {mode}",
-            [f"{value:.3f}" for value in np.interp(hours, curves.hours, f)],
-            ["simulated; recommended" if each == mode else "simulated" for each in best],
+            f"F, {wording.WAYS[mode].lower()}",
+            [f"{value:.3f}" for value in f],
+            ["recommended" if each == mode else "" for each in best],
         )
-        for mode, f in curves.finished_f.items()
+        for mode, f in finished.items()
     ]
-    return tiles, Summary(benefit, "Estimates, from a review simulated on the labelled items.")
+    return tiles, Summary(benefit, f"From a simulated review; time {wording.at_pace(view.times)}.")
 
 
 def share_chart(view: View) -> charts.Spec:
@@ -156,7 +156,7 @@ def hours_chart(view: View) -> charts.Spec:
     return charts.by_hours(view.seconds / 3600, view.modes)
 
 
-def explanation(view: View, notes: DeltaGenerator) -> None:
+def explanation(view: View, notes: DeltaGenerator, has_band: bool) -> None:
     drift = view.trade_off.drift
     if drift.differs:
         with notes:
@@ -167,7 +167,7 @@ def explanation(view: View, notes: DeltaGenerator) -> None:
     st.caption(
         f"{wording.F_EXPLAINED} The estimates come from "
         f"{len(view.trade_off.estimate.decisions):,} labelled items, each judged by a model that "
-        f"never saw it. {'' if drift.differs else band}"
+        f"never saw it. {band if has_band and not drift.differs else ''}"
         "The finished batch has the reviewed items tagged correctly, and "
         "the labels of unlabelled items counted as missing. The time saved is what tagging the "
         "automatic items would take you."

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from mlrej.project import Home
 from testkit.harness import Server
-from testkit.journey import click
+from testkit.journey import click, visit
 from testkit.subjects import WORDS, records, texts
 from tests.browser.reviewing import names, ticked
 from tests.project.steps import add
@@ -18,6 +18,9 @@ def test_from_no_list_to_a_review_by_questions(page, tmp_path, monkeypatch):
         page.get_by_text("of the items: ").first.wait_for()
         for number, name in enumerate(WORDS, 1):
             page.get_by_label(f"Name for group {number}", exact=True).fill(name)
+        visit(page, "Browse")
+        visit(page, "Train")
+        expect(page.get_by_label("Name for group 1", exact=True)).to_have_value(next(iter(WORDS)))
         click(page, "Add these labels")
         page.get_by_text("Tag 20 more").wait_for()
         click(page, "Tag a first batch")

@@ -62,10 +62,24 @@ def test_a_goal_and_its_verdict_outlast_a_return(page, open_page, project):
     work(project)
     open_page("trade-off")
     expect(page.get_by_label("At least")).to_have_value("0.750")
-    click(page, "Accept the automatic labels")
+    click(page, "Go to Export")
     page.wait_for_url(re.compile("/export"))
     visit(page, "Audit")
     page.get_by_text("The target of F 0.75 was met.").wait_for()
+
+
+def test_a_review_is_ended_on_export_and_taken_up_again(page, open_page, project):
+    project.send_to_review(batch(project), Cut(1, 0.2, min_quality=0.9))
+    open_page("trade-off")
+    page.get_by_role("button", name="Go on tagging").wait_for()
+    visit(page, "Export")
+    left = re.search(r"leaves (\d+) unlabelled", page.get_by_text("Still waiting").inner_text())[1]
+    click(page, "End the review now")
+    page.get_by_text(f"finished, with {left} items left unlabelled").wait_for()
+    click(page, "Review them too")
+    click(page, f"Send {left} items to review")
+    page.wait_for_url(re.compile("/tag"))
+    assert project.queue.count().waiting == int(left)
 
 
 def test_a_promise_goes_when_the_slider_falls_short(page, open_page, project):
@@ -85,14 +99,14 @@ def test_a_promise_goes_when_the_slider_falls_short(page, open_page, project):
 def test_a_browsing_review_has_one_length_and_stays_chosen(page, open_page, project):
     open_page("trade-off")
     page.get_by_text("Compare ways of reviewing").click()
-    page.get_by_text("Browsing: answer yes or no").click()
-    button = page.get_by_role("button", name="of browsing review")
+    page.get_by_text("Answer yes-or-no questions").click()
+    button = page.get_by_role("button", name="of review")
     length = re.search(r"Start (.*) of", button.inner_text())[1]
     settle(page)
     button.click()
     page.get_by_text(f"{length} left").wait_for()
     visit(page, "Trade-off")
-    page.get_by_text(f"{length} of browsing left").wait_for()
+    page.get_by_text(f"{length} of review left").wait_for()
     expect(page.get_by_role("radio", name="Browsing")).to_be_checked()
 
 

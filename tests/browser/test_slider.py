@@ -33,6 +33,7 @@ def close_if_frozen(page):
 def expect_slider_and_chart_at(page, percent):
     step = str(2 * percent)
     for each in (page.get_by_role("slider", name="r_max"), page.locator(".vega-bindings input")):
+        expect(each.first).to_have_value(step)
         expect(each).to_have_count(1)
         expect(each).to_have_value(step)
     settle(page)

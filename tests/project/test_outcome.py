@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 from mlrej.project import Cut
+from mlrej.project.tags import Answer, NewAnswers
+from mlrej.project.workflows import cutting
 from mlrej.project.workflows.account import account
 from mlrej.project.workflows.outcome import quality, seconds_saved
 from mlrej.project.workflows.scored_batch import ScoredBatch, applied
 from mlrej.reject.time_model import TimeModel
+from mlrej.settings import DEFAULT_MIN_QUALITY
 from mlrej_ui import wording
 from testkit import corpus
-from tests.project.steps import TRUTH, add, batch, work
+from tests.project.steps import TRUTH, add, batch, labels_of, work
 
 TEN_SECONDS_AN_ITEM = TimeModel(t_s=10, t_f=1e-9, t_p=1, t_n=1)
 
@@ -83,3 +86,27 @@ def test_figures_kept_across_tags_equal_fresh_ones(cut):
     assert kept.trade_off().done == 15
     np.testing.assert_equal(vars(kept.trade_off().forecast()), vars(fresh.forecast()))
     np.testing.assert_equal(kept.trade_off().division(), fresh.division())
+
+
+@pytest.mark.parametrize("mode", ["tagging", "browsing", "hybrid"])
+def test_ending_a_review_gives_what_was_announced_and_keeps_the_work(cut, mode):
+    cut.send_to_review(batch(cut), Cut(1, 0.5, mode=mode, min_quality=0.9))
+    tagged = work(cut, 5)
+    [screen] = cut.questions.lease(size=1) or [None]
+    if screen:
+        asked = [each.item for each in screen.questions]
+        cut.questions.save(NewAnswers("a", screen.label, [Answer(n, True, False) for n in asked]))
+    announced = cutting.left_unlabelled_by_stopping(cut, batch(cut))
+    cutting.stop_review(cut, batch(cut))
+    statuses = account(cut, batch(cut)).statuses
+    assert announced
+    assert (statuses["review"], statuses["unlabelled"]) == (0, announced)
+    assert statuses["tagged"] == len(tagged)
+    assert not screen or all(screen.label in labels_of(each) for each in cut.results(asked))
+
+
+def test_ending_a_review_drops_its_target_and_brings_the_floor_back(cut):
+    cut.send_to_review(batch(cut), Cut(1, 0.5, target=0.6))
+    assert batch(cut).cut.min_quality == 0
+    cutting.stop_review(cut, batch(cut))
+    assert (batch(cut).cut.target, batch(cut).cut.min_quality) == (None, DEFAULT_MIN_QUALITY)

@@ -31,6 +31,11 @@ def test_assumptions_stay_until_there_is_enough():
     assert times.tagging(1, 1) == pytest.approx(3)
 
 
+def test_items_that_were_confirmed_unseen_set_no_pace():
+    assert TimeModel().fitted([(0.1, 1)] * 40) == TimeModel()
+    assert TimeModel().fitted([(0.1, 1)] * 40 + [(9, 1)] * 20).tagging(1, 1) == pytest.approx(9)
+
+
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), float("inf")])
 def test_times_are_positive(seconds):
     with pytest.raises(InputError, match="seconds"):

@@ -49,6 +49,10 @@ class Questions:
         """Rises with every screen that is saved or undone."""
         return self._db.one("SELECT max(id) FROM screens") or 0
 
+    def answered_by(self, screen: int) -> int:
+        """How many answers stand of those up to this screen."""
+        return int(self._db.one("SELECT count(*) FROM standing_answers WHERE screen <= ?", screen))
+
     def count(self, batch: int | None = None) -> WorkCount:
         done, size = self._db.run(
             "SELECT total(done), count(*) FROM questions "

@@ -12,7 +12,7 @@ from mlrej.project.store.store import Store
 from mlrej.project.tags import Question
 from mlrej.project.workflows.account import account, rows_with, seconds_left
 from mlrej.project.workflows.auditing import carried_over
-from mlrej.project.workflows.scored_batch import ScoredBatch, applied
+from mlrej.project.workflows.scored_batch import ScoredBatch, applied, as_seen_by
 from mlrej.reject.cut import RATES
 from mlrej.scores import Ints, LabelMatrix, encode_labels
 from mlrej.utils.words import count
@@ -52,6 +52,27 @@ class Change(NamedTuple):
 
 def send(store: Store, batch: Batch, cut: Cut) -> None:
     _apply(store, batch.id, _with_floor(store, batch, cut))
+
+
+def stop_review(store: Store, batch: Batch) -> None:
+    """Accept what there is evidence for, with the answers so far. The rest stays unlabelled."""
+    _apply(store, batch.id, _without_review(store, batch))
+
+
+def left_unlabelled_by_stopping(store: Store, batch: Batch) -> int:
+    cut = _without_review(store, batch)
+    view = as_seen_by(store, batch, cut.model, cut.objective, cut.min_quality).trade_off()
+    return int(view.division(np.zeros(1)).unlabelled[0])
+
+
+def _without_review(store: Store, batch: Batch) -> Cut:
+    """A target needed the review, so it goes, and the floor that it replaced comes back."""
+    cut = batch.cut
+    assert cut is not None
+    floor = None if cut.target and not cut.min_quality else cut.min_quality
+    hours = None if cut.mode == "tagging" else 0
+    stopped = replace(cut, r_max=0, hours=hours, target=None, min_quality=floor)
+    return _with_floor(store, batch, stopped) if cut.target else stopped
 
 
 def replace_lost_cuts(store: Store, model: ModelInfo) -> None:
@@ -170,20 +191,19 @@ def effect(store: Store, batch: Batch, cut: Cut) -> Change:
     """Apply the cut and take it back, so that what is announced is what would happen."""
     assert batch.cut is not None
     before, work = applied(store, batch), account(store, batch)
-    waiting, automatic = set(store.queue.waiting(batch.id)), rows_with(store, batch, "automatic")
+    waiting, automatic = (rows_with(store, batch, status) for status in ("review", "automatic"))
     with store.trying():
         _apply(store, batch.id, cut)
         moved = store.batches.get(batch.id)
         after, then = applied(store, moved), account(store, moved)
-        waiting_then = set(store.queue.waiting(batch.id))
-        automatic = np.setdiff1d(automatic, rows_with(store, moved, "review"))
+        waiting_then = rows_with(store, moved, "review")
     comparable = cut.mode == "tagging" and work.statuses["automatic"] and then.statuses["automatic"]
     return Change(
         batch,
         cut,
-        _relabelled(before, after, automatic),
-        len(waiting - waiting_then),
-        len(waiting_then - waiting),
+        _relabelled(before, after, np.setdiff1d(automatic, waiting_then)),
+        len(np.setdiff1d(waiting, waiting_then)),
+        len(np.setdiff1d(waiting_then, waiting)),
         (work.questions.waiting, then.questions.waiting),
         (work.statuses["unlabelled"], then.statuses["unlabelled"]),
         (_quality(before, batch.cut, "f"), _quality(after, cut, "f")) if comparable else None,
