@@ -120,6 +120,7 @@ def pictures(browser, page, url):
     visit(page, "Trade-off")
     page.get_by_text("Compare ways of reviewing").click()
     page.get_by_text("Answer yes-or-no questions").click()
+    settle(page)
     click(page, "of review")
     page.get_by_text("Which of these").wait_for()
     save(still(page), "browse")

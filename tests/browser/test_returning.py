@@ -100,9 +100,9 @@ def test_a_browsing_review_has_one_length_and_stays_chosen(page, open_page, proj
     open_page("trade-off")
     page.get_by_text("Compare ways of reviewing").click()
     page.get_by_text("Answer yes-or-no questions").click()
+    settle(page)
     button = page.get_by_role("button", name="of review")
     length = re.search(r"Start (.*) of", button.inner_text())[1]
-    settle(page)
     button.click()
     page.get_by_text(f"{length} left").wait_for()
     visit(page, "Trade-off")
