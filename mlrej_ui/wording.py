@@ -31,7 +31,7 @@ PARTS: dict[Status, str] = {
 """The parts of a bar that divides some items, from left to right."""
 WAYS: dict[Mode, str] = {
     "tagging": "Whole items",
-    "browsing": "Yes-or-no questions",
+    "browsing": "Questions",
     "hybrid": "Items and questions",
 }
 """The review modes, as the Tag page names its kinds of work."""

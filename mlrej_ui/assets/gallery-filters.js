@@ -33,7 +33,7 @@ export class Filters {
     this.phraseBox = h("input", {
       type: "search",
       class: "phrase",
-      placeholder: "Describe a photo: “boats at dusk”",
+      placeholder: "Describe a photo, such as “boats at dusk”",
       "aria-label": "Find photos by an English phrase",
       enterkeyhint: "search",
       onchange: () => this.#findPhrase(),

@@ -47,6 +47,7 @@ def progress(project: Project) -> bool:
 def controls(project: Project) -> None:
     counts, model = project.items.counts(), project.models.in_use
     kinds = {"labelled item": counts.labelled, "tagged item": counts.tagged}
+    kinds["yes-or-no answer"] = project.questions.answered_by(project.questions.last)
     items = " and ".join(count(n, kind) for kind, n in kinds.items() if n)
     st.write(f"mlrej can learn from {items or 'no items'}.")
     button, settings = st.container(), _options(project)

@@ -35,11 +35,12 @@ class Change(NamedTuple):
 
     @property
     def summary(self) -> str:
-        parts = [
-            f"{count(self.relabelled, 'automatic item')} would get other labels.",
-            f"{count(self.freed, 'item')} would no longer need review, and "
-            f"{count(self.added, 'other')} would.",
-        ]
+        parts = [f"{count(self.relabelled, 'automatic item')} would get other labels."]
+        if self.freed or self.added:
+            parts.append(
+                f"{count(self.freed, 'item')} would no longer need review, and "
+                f"{count(self.added, 'other')} would."
+            )
         pairs = {"Questions waiting": self.questions, "Left unlabelled": self.unlabelled}
         for name, (now, then) in pairs.items():
             if now or then:
