@@ -41,6 +41,9 @@ def commands(home, train, new):
         **({} if new == train else {"add --test": [new]}),
         "train": [],
         "label": [],
+        "find": ["--search", "health"],
+        "edit": ["--search", "water", "--add-label", "Water"],
+        "history": [],
         "export": [home / "out.csv"],
         "backup": [home / "out.mlrej"],
     }
@@ -49,6 +52,8 @@ def commands(home, train, new):
         "convert": [train, out],
         "label": [train, new, "-o", out],
         "evaluate": [train, new],
+        "check": [train, "-o", out],
+        "experiment": [train, "-o", home / "experiment", "--runs", "2"],
         **{f"project {name}": ["P", *more, "--home", home] for name, more in project.items()},
         "project restore": [home / "out.mlrej", "--home", home / "other"],
         "people list": ["--home", home],

@@ -19,7 +19,10 @@ from benchmarks.decided import table
 from mlrej.project import Home
 from testkit.harness import Server, chromium, watched_page
 
-PAGES = ("Train", "Trade-off", "Tag", "Export", "Labels", "Audit", "Compare", "Collection")
+PAGES = (
+    *("Train", "Trade-off", "Tag", "Export", "Browse", "Labels"),
+    *("Check", "Audit", "Compare", "History", "Collection"),
+)
 OPEN = """(link) => new Promise((resolve) => {
     const app = document.querySelector("[data-testid=stApp]"), start = performance.now();
     const idle = () => app.dataset.testScriptState === "notRunning";

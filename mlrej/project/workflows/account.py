@@ -183,9 +183,10 @@ def status_codes(
         mark("automatic", added_to)
     if batch.cut:
         scored = applied(store, batch)
-        mark("unlabelled", scored.rows)
+        positions = slice(None) if whole_batch else scored.positions(rows)
+        mark("unlabelled", scored.rows[positions])
         answers = with_edits(store.questions.answers(only), corrections)
-        mark("automatic", scored.automatic_rows(answers))
+        mark("automatic", scored.automatic_rows(answers, positions))
     elif batch.lost_cut:
         mark("unlabelled", rows)
         answers = with_edits(store.questions.answers(only), corrections)

@@ -15,7 +15,7 @@ from mlrej.project.store.models import ModelInfo
 from mlrej.project.store.store import Store
 from mlrej.project.tags import Answer, Corrections
 from mlrej.reject.outlook import labels_to_give
-from mlrej.scores import Decisions, Floats, Ints, LabelMatrix, encode_labels
+from mlrej.scores import Decisions, Floats, Ints, LabelMatrix, Mask, encode_labels
 from mlrej.settings import Objective
 from mlrej.suggestions import Suggestion, renamed, suggestions
 from mlrej.trade_off import Answered, TradeOff
@@ -86,8 +86,8 @@ class ScoredBatch:
         return self._store.models.estimate(self.model, self.objective)
 
     @cached_property
-    def acceptable_rows(self) -> Ints:
-        return self.rows[self.decisions(slice(None)).acceptable]
+    def _acceptable(self) -> Mask:
+        return self.decisions(slice(None)).acceptable
 
     @cached_property
     def all_rows(self) -> Ints:
@@ -98,10 +98,14 @@ class ScoredBatch:
     def labels_to_give(self) -> Floats:
         return labels_to_give(self.decisions(slice(None)), self.estimate.unlisted)
 
-    def automatic_rows(self, answers: Answers) -> Ints:
-        """The rows that have their labels unless they go to review, given people's answers."""
+    def automatic_rows(self, answers: Answers, positions: slice | Ints = slice(None)) -> Ints:
+        """The rows that have their labels unless they go to review, given people's answers.
+
+        Of the unanswered rows, only those at `positions` are looked at.
+        """
+        acceptable = self.rows[positions][self._acceptable[positions]]
         if not answers:
-            return self.acceptable_rows
+            return acceptable
         may_be_empty = self.min_quality is None or not self.estimate.needs_label
         given = {row for row, said in answers.items() if any(each.yes for each in said.values())}
         decided = self.rows[self.positions(list(given))].tolist() + [
@@ -109,7 +113,7 @@ class ScoredBatch:
             for row, suggested in self.suggestions(list(answers.keys() - given)).items()
             if after_answers(suggested, answers[row]) or (suggested.acceptable and may_be_empty)
         ]
-        unanswered = self.acceptable_rows[~np.isin(self.acceptable_rows, list(answers))]
+        unanswered = acceptable[~np.isin(acceptable, list(answers))]
         return np.append(unanswered, np.array(decided, int))
 
     def decisions(self, positions: slice | Ints) -> Decisions:
