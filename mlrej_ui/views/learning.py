@@ -54,7 +54,8 @@ def _would_give(f: float | None) -> str:
 def _outlook(project: Project) -> None:
     guessed = project.guesses.read()
     now, at_end = guessed.f_now, guessed.f_at_end
-    if now is None or not (project.queue.count().waiting or project.questions.count().waiting):
+    waiting = project.queue.count(None, "review").waiting + project.questions.count().waiting
+    if now is None or not waiting:
         return
     if at_end is not None and at_end - now < CLEAR_GAIN:
         _say(f"You have done enough: the rest would add next to nothing.{_would_give(now)}")
