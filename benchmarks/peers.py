@@ -27,7 +27,7 @@ from mlrej.scores import Decisions, Scores, encode_labels
 from mlrej.settings import Settings
 
 PEERS = os.environ.get("MLREJ_PEERS")
-COLLECTIONS = [name for name in data.FILES if name != "tib-gnd-en"]
+COLLECTIONS = [name for name in data.FILES if name not in ("tib-gnd-en", "gutenberg")]
 SHOWN = (0, 0.1, 0.2, 0.3)
 BONSAI = """[bonsai]
 name=Bonsai
@@ -123,9 +123,10 @@ def our_curves(split, preset):
     model = Model(Settings(preset)).fit(split.train, vocabulary=split.vocabulary)
     scores = model.scores(split.test)
     macro = model.decider(objective="macro").fit(model.held_out_).decide(scores)
+    truth = encode_labels([item.labels for item in split.test], model.labels_, extend=True)
     return (
-        reject_curve(model.decider_.decide(scores), split.truth),
-        reject_curve(macro, split.truth, "macro", rates=[0]).f[0],
+        reject_curve(model.decider_.decide(scores), truth),
+        reject_curve(macro, truth, "macro", rates=[0]).f[0],
     )
 
 
