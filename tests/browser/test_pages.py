@@ -81,7 +81,7 @@ def test_a_target_is_promised_audited_and_reported(page, open_page, project):
     page.get_by_label("At least").fill("0.9999")
     page.keyboard.press("Enter")
     page.get_by_text("out of reach").wait_for()
-    expect(page.get_by_role("slider")).to_have_value("200")
+    expect(page.get_by_role("slider").first).to_have_value("200")
     page.get_by_label("At least").fill("0.7")
     page.keyboard.press("Enter")
     page.get_by_text("if these items are like the labelled ones. To find out").wait_for()

@@ -31,6 +31,7 @@ def close_if_frozen(page):
 
 
 def expect_slider_and_chart_at(page, percent):
+    """While the page reruns, an old slider can stand beside the new one."""
     step = str(2 * percent)
     for each in (page.get_by_role("slider", name="r_max"), page.locator(".vega-bindings input")):
         expect(each.first).to_have_value(step)
@@ -49,7 +50,7 @@ def test_each_batch_keeps_its_own_position(page, server, project):
     for size, percent in [(NEW, 25), (80, 20), (NEW, 25)]:
         page.get_by_role("combobox", name="Batch").click()
         page.get_by_role("option", name=f"({size} items)").click()
-        expect(page.locator("dl.more")).to_contain_text(f"of {size}")
+        expect(page.locator("dl.more").filter(has_text=f"of {size}")).to_have_count(1)
         expect_slider_and_chart_at(page, percent)
 
     before = marker(page)
