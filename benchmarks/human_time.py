@@ -5,7 +5,8 @@
 A perfect tagger lists the labels, tags first batches until training is offered, trains, and sends
 the batch to review in the recommended mode. She retrains at each quarter of the review. The hours
 given to the review are the fewest that reach the target. FOLDER is a checkout of version 0.1, whose
-path is run beside it. With `--choosing`, only the training part is used.
+path is run beside it; install its requirements too. With `--choosing`, only
+the training part is used.
 """
 
 import json
