@@ -161,11 +161,11 @@ def _parts(
             reading.may_lack_text = True
             load = resolve(reader.target)
             return [("the collection", partial(read_bundle, finder, load, sidecars, tables))]
-    skip(sidecars, "it does not go with any other file that was given")
+    stray = "it does not go with any other file that was given"
+    skip(sidecars, stray)
     skip(
         chain(*singles.values()),
-        "it does not go with any other file that was given. A list of labels is imported "
-        "on the Labels page, or with --vocabulary",
+        f"{stray}. A list of labels is imported on the Labels page, or with --vocabulary",
     )
     return [(file.name, partial(_read_file, file, formats[file])) for file in lists]
 

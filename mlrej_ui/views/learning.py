@@ -54,8 +54,9 @@ def _would_give(f: float | None) -> str:
 def _outlook(project: Project) -> None:
     guessed = project.guesses.read()
     now, at_end = guessed.f_now, guessed.f_at_end
-    waiting = project.queue.count(None, "review").waiting + project.questions.count().waiting
-    if now is None or not waiting:
+    if now is None:
+        return
+    if not (project.queue.count(purpose="review").waiting or project.questions.count().waiting):
         return
     if at_end is not None and at_end - now < CLEAR_GAIN:
         _say(f"You have done enough: the rest would add next to nothing.{_would_give(now)}")

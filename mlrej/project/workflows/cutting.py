@@ -70,10 +70,10 @@ def _without_review(store: Store, batch: Batch) -> Cut:
     """A target needed the review, so it goes, and the floor that it replaced comes back."""
     cut = batch.cut
     assert cut is not None
-    floor = None if cut.target and not cut.min_quality else cut.min_quality
-    hours = None if cut.mode == "tagging" else 0
-    stopped = replace(cut, r_max=0, hours=hours, target=None, min_quality=floor)
-    return _with_floor(store, batch, stopped) if cut.target else stopped
+    stopped = replace(cut, r_max=0, hours=None if cut.mode == "tagging" else 0, target=None)
+    if cut.target and not cut.min_quality:
+        return _with_floor(store, batch, replace(stopped, min_quality=None))
+    return stopped
 
 
 def replace_lost_cuts(store: Store, model: ModelInfo) -> None:
